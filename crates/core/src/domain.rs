@@ -1,0 +1,128 @@
+//! The domains that links live on. The default one is a marker, so changing the public URL orphans nothing.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Destination, UnixMillis};
+
+const DEFAULT_MARKER: &str = "@";
+
+/// The default domain, or a host name in lower case and Punycode.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Domain {
+    #[default]
+    Default,
+    Named(HostName),
+}
+
+impl Domain {
+    /// Never empty, so it can be a partition key.
+    pub fn as_stored(&self) -> &str {
+        match self {
+            Self::Default => DEFAULT_MARKER,
+            Self::Named(name) => name.as_str(),
+        }
+    }
+
+    /// Trusts the text, which Firn wrote. The empty string is the default domain too.
+    pub fn from_stored(text: &str) -> Self {
+        match text {
+            DEFAULT_MARKER | "" => Self::Default,
+            name => Self::Named(HostName(name.into())),
+        }
+    }
+}
+
+impl From<String> for Domain {
+    fn from(stored: String) -> Self {
+        Self::from_stored(&stored)
+    }
+}
+
+impl From<Domain> for String {
+    fn from(domain: Domain) -> Self {
+        domain.as_stored().into()
+    }
+}
+
+/// A host in lower case and Punycode, with no port and no final dot.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(try_from = "String")]
+#[schema(value_type = String, examples("go.example.com"))]
+pub struct HostName(Box<str>);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected a host name such as go.example.com")]
+pub struct HostNameError;
+
+impl HostName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for HostName {
+    type Err = HostNameError;
+
+    /// Forgives the scheme, port and final slash that come with a pasted address.
+    fn from_str(text: &str) -> Result<Self, HostNameError> {
+        let text = text.trim();
+        let rest = text.split_once("://").map_or(text, |(_, rest)| rest).trim_end_matches('/');
+        if rest.len() > 1000 || rest.contains(['/', '\\', '?', '#', '@']) {
+            return Err(HostNameError);
+        }
+        let url = url::Url::parse(&format!("http://{rest}")).map_err(|_| HostNameError)?;
+        let host = url.host_str().ok_or(HostNameError)?.trim_end_matches('.');
+        let is_label = |label: &str| {
+            (1..=63).contains(&label.len())
+                && label.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
+        };
+        let valid = host.len() <= 253 && (host.starts_with('[') || host.split('.').all(is_label));
+        valid.then(|| Self(host.into())).ok_or(HostNameError)
+    }
+}
+
+impl TryFrom<String> for HostName {
+    type Error = HostNameError;
+    fn try_from(text: String) -> Result<Self, HostNameError> {
+        text.parse()
+    }
+}
+
+impl std::borrow::Borrow<str> for HostName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for HostName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// A registered domain and what it answers when no link does.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DomainRecord {
+    pub domain: Domain,
+    pub created_at: UnixMillis,
+    /// Where `/` leads.
+    pub root_url: Option<Destination>,
+    /// Where unknown codes lead.
+    pub not_found_url: Option<Destination>,
+    /// Appends the unknown path and its query to `not_found_url`, for an old shortener to answer.
+    pub forward_not_found: bool,
+    /// A removed domain answers 410, so that its printed codes never reach the default domain's links.
+    pub removed: bool,
+}
+
+/// A destination host that no link may lead to. Its subdomains are blocked with it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct BlockedHost {
+    pub name: HostName,
+    pub created_at: UnixMillis,
+}

@@ -1,0 +1,23 @@
+//! Firn's vocabulary and its decisions. Nothing here does I/O, and time is an argument.
+
+pub mod agent;
+pub mod base62;
+pub mod code;
+pub mod destination;
+pub mod domain;
+pub mod id;
+pub mod key;
+pub mod link;
+pub mod platform;
+pub mod rule;
+pub mod snowflake;
+pub mod stats;
+pub mod time;
+pub mod visit;
+
+pub use code::Code;
+pub use destination::Destination;
+pub use domain::Domain;
+pub use id::Id;
+pub use link::{Link, LinkKey};
+pub use time::UnixMillis;

@@ -1,0 +1,161 @@
+//! Links. A link's key and ID never change; every other change raises its version.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::rule::Rule;
+use crate::{Code, Destination, Domain, Id, UnixMillis};
+
+/// Its serde form is what the stores and backups hold, so fields are only ever added, with defaults.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub id: Id,
+    pub domain: Domain,
+    pub code: Code,
+    pub origin: Origin,
+    pub version: u32,
+    pub created_at: UnixMillis,
+    pub updated_at: UnixMillis,
+    pub url: Destination,
+    /// A tombstone: it holds the code, so that a printed link cannot pass to someone else.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deleted: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tags: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disabled: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub starts_at: Option<UnixMillis>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expires_at: Option<UnixMillis>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub max_clicks: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fallback_url: Option<Destination>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub redirect_status: RedirectStatus,
+    pub forward_query: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forward_path: bool,
+    /// An argon2 hash in PHC form.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub password_hash: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rules: Vec<Rule>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub imported_clicks: u64,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LinkKey {
+    pub domain: Domain,
+    pub code: Code,
+}
+
+/// Where a code came from. Only a chosen one also matches in another letter case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Chosen,
+    Generated,
+    Imported,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Active,
+    Scheduled,
+    Expired,
+    Spent,
+    Disabled,
+}
+
+/// 301, 302, 307 or 308.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "u16")]
+#[schema(value_type = u16, examples(302))]
+pub struct RedirectStatus(u16);
+
+impl Link {
+    /// A first version, with every option at its default.
+    pub fn new(id: Id, key: LinkKey, origin: Origin, url: Destination, now: UnixMillis) -> Self {
+        Self {
+            id,
+            domain: key.domain,
+            code: key.code,
+            origin,
+            version: 1,
+            created_at: now,
+            updated_at: now,
+            url,
+            deleted: false,
+            title: None,
+            tags: Vec::new(),
+            disabled: false,
+            starts_at: None,
+            expires_at: None,
+            max_clicks: None,
+            fallback_url: None,
+            redirect_status: RedirectStatus::default(),
+            forward_query: true,
+            forward_path: false,
+            password_hash: None,
+            rules: Vec::new(),
+            imported_clicks: 0,
+        }
+    }
+
+    pub fn key(&self) -> LinkKey {
+        LinkKey { domain: self.domain.clone(), code: self.code.clone() }
+    }
+
+    /// `used` is how much of the click limit is gone. A tombstone has no state: check `deleted` first.
+    pub fn state(&self, now: UnixMillis, used: u64) -> State {
+        if self.disabled {
+            State::Disabled
+        } else if self.expires_at.is_some_and(|end| end <= now) {
+            State::Expired
+        } else if self.starts_at.is_some_and(|start| now < start) {
+            State::Scheduled
+        } else if self.max_clicks.is_some_and(|limit| used >= limit) {
+            State::Spent
+        } else {
+            State::Active
+        }
+    }
+
+    /// Everywhere that the link can lead.
+    pub fn destinations(&self) -> impl Iterator<Item = &Destination> {
+        [&self.url].into_iter().chain(&self.fallback_url).chain(self.rules.iter().map(|rule| &rule.url))
+    }
+}
+
+impl RedirectStatus {
+    pub fn get(self) -> u16 {
+        self.0
+    }
+
+    pub fn is_permanent(self) -> bool {
+        matches!(self.0, 301 | 308)
+    }
+}
+
+impl Default for RedirectStatus {
+    fn default() -> Self {
+        Self(302)
+    }
+}
+
+impl TryFrom<u16> for RedirectStatus {
+    type Error = &'static str;
+    fn try_from(status: u16) -> Result<Self, Self::Error> {
+        matches!(status, 301 | 302 | 307 | 308).then_some(Self(status)).ok_or("expected 301, 302, 307 or 308")
+    }
+}

@@ -1,0 +1,1 @@
+//! The layout of an ID, and minting.

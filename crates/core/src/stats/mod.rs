@@ -1,0 +1,1 @@
+//! Clicks, and the rollups that reports are made of.

@@ -1,0 +1,1 @@
+//! What a visit to a link is answered with.
