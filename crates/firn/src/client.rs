@@ -1,0 +1,114 @@
+//! How commands reach a running server.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use firn_runtime::api::ProblemBody;
+use firn_runtime::auth::ADMIN_KEY_FILE;
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Server")]
+pub struct Connection {
+    /// The server's address
+    #[arg(long, global = true, env = "FIRN_SERVER", value_name = "URL", default_value = "http://127.0.0.1:8080", value_parser = server_url)]
+    server: Url,
+
+    /// The API key [default: admin.key in the data folder]
+    #[arg(long, global = true, env = "FIRN_API_KEY", value_name = "KEY")]
+    api_key: Option<String>,
+
+    /// Where to look for admin.key
+    #[arg(long, global = true, env = "FIRN_DATA_DIR", value_name = "FOLDER", default_value = "./firn-data")]
+    data_dir: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct Client {
+    /// It follows no redirect.
+    pub http: reqwest::Client,
+    /// With no final slash.
+    pub server: String,
+    key: String,
+}
+
+fn server_url(text: &str) -> Result<Url, &'static str> {
+    let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("http://{text}")) };
+    url.ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or("expected a URL such as http://127.0.0.1:8080")
+}
+
+impl Connection {
+    pub fn client(&self) -> Result<Client> {
+        let path = self.data_dir.join(ADMIN_KEY_FILE);
+        let key = match &self.api_key {
+            Some(key) => key.clone(),
+            None => std::fs::read_to_string(&path).with_context(|| {
+                format!(
+                    "no API key: set FIRN_API_KEY, or run this where `firn serve` keeps {}",
+                    path.display()
+                )
+            })?,
+        };
+        let mut http = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_secs(10))
+            .read_timeout(Duration::from_secs(300))
+            .user_agent(concat!("firn/", env!("CARGO_PKG_VERSION")));
+        if self.server.scheme() == "http" {
+            // Plain HTTP must work on a machine that has no certificates.
+            http = http.tls_certs_only([]);
+        }
+        let key = key.trim_start_matches('\u{feff}').trim().into();
+        Ok(Client { http: http.build()?, server: self.server.as_str().trim_end_matches('/').into(), key })
+    }
+}
+
+impl Client {
+    /// `path` is below `/api/v1`, like `/links`.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}/api/v1{path}", self.server)).bearer_auth(&self.key)
+    }
+
+    pub fn get(&self, path: &str) -> RequestBuilder {
+        self.request(Method::GET, path)
+    }
+
+    pub fn post(&self, path: &str) -> RequestBuilder {
+        self.request(Method::POST, path)
+    }
+
+    /// Anything but a success becomes an error that says what to do next.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response> {
+        let response = request.send().await.map_err(|error| {
+            let advice = if error.is_connect() {
+                format!("cannot reach Firn at {}: start it with `firn serve`, or set --server", self.server)
+            } else {
+                format!("the request to {} failed", self.server)
+            };
+            anyhow!("{advice} ({})", anyhow::Error::from(error).root_cause())
+        })?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let Ok(problem) = response.json::<ProblemBody>().await else {
+            bail!("{} answered {status}, and not as Firn does: check --server", self.server);
+        };
+        let advice = match status {
+            StatusCode::UNAUTHORIZED => "; set FIRN_API_KEY to a key of this server",
+            StatusCode::FORBIDDEN => "; use another key, which an admin can make with `firn keys create`",
+            _ => "",
+        };
+        bail!("{}{advice}", crate::output::harmless(&problem.detail))
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        let answer = self.send(request).await?.json().await;
+        answer.with_context(|| format!("{} did not answer as Firn does: check --server", self.server))
+    }
+}

@@ -1,0 +1,115 @@
+//! The command line.
+
+mod backup;
+mod blocked;
+mod dead_letters;
+mod demo;
+mod domains;
+mod export;
+mod health;
+mod id;
+mod import;
+mod keys;
+mod links;
+mod migrate;
+mod restore;
+mod secrets;
+mod serve;
+mod shorten;
+mod stats;
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+#[derive(clap::Parser)]
+#[command(name = "firn", version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+enum Command {
+    /// Run Firn: all three services, on one port
+    Serve(serve::Serve),
+    /// Run a throw-away server with made-up links and clicks
+    Demo(demo::Demo),
+    /// Make a short link
+    Shorten(shorten::Shorten),
+    /// List, show, edit and delete links
+    Links(links::Links),
+    /// Show the clicks of a link, a tag, a domain or everything
+    Stats(stats::Stats),
+    /// Bring links in from a file
+    Import(import::Import),
+    /// Write every link as CSV or JSON Lines
+    Export(export::Export),
+    /// Mint and decode IDs, and list the workers that mint them
+    Id(id::Id),
+    /// List, create and revoke API keys
+    Keys(keys::Keys),
+    /// List, add, edit and remove domains
+    Domains(domains::Domains),
+    /// List, block and unblock destination hosts
+    Blocked(blocked::Blocked),
+    /// Save everything to one file
+    Backup(backup::Backup),
+    /// Fill an empty store from a backup
+    Restore(restore::Restore),
+    /// Create the store's schema, or bring it up to date
+    Migrate(migrate::Migrate),
+    /// Count or replay the click batches that could not be stored
+    DeadLetters(dead_letters::DeadLetters),
+    /// Make a cluster's secrets, once
+    Secrets(secrets::Secrets),
+    /// Exit with 0 if a server is ready, as a health check
+    Health(health::Health),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    /// The commands in which every flag is a setting, and so has a variable.
+    pub fn takes_settings(command: &str) -> bool {
+        matches!(command, "serve" | "backup" | "restore" | "migrate" | "dead-letters" | "secrets")
+    }
+
+    pub fn problems(&self) -> Vec<String> {
+        match &self.command {
+            Command::Serve(serve) => serve.id_gen.problems(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn run(self) -> Result<()> {
+        match self.command {
+            Command::Serve(command) => command.run(),
+            Command::Demo(command) => command.run(),
+            Command::Shorten(command) => block_on(command.run()),
+            Command::Links(command) => block_on(command.run()),
+            Command::Stats(command) => block_on(command.run()),
+            Command::Import(command) => block_on(command.run()),
+            Command::Export(command) => block_on(command.run()),
+            Command::Id(command) => block_on(command.run()),
+            Command::Keys(command) => block_on(command.run()),
+            Command::Domains(command) => block_on(command.run()),
+            Command::Blocked(command) => block_on(command.run()),
+            Command::Backup(command) => block_on(command.run()),
+            Command::Restore(command) => block_on(command.run()),
+            Command::Migrate(command) => block_on(command.run()),
+            Command::DeadLetters(command) => block_on(command.run()),
+            Command::Secrets(command) => block_on(command.run()),
+            Command::Health(command) => block_on(command.run()),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "firn", &mut script);
+                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+            }
+        }
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::runtime::Runtime::new()?.block_on(command)
+}

@@ -1,0 +1,12 @@
+//! The real programs, driven as their users drive them.
+
+#![allow(clippy::unwrap_used)]
+
+mod analytics;
+mod cluster;
+mod dashboard;
+mod ids;
+mod links;
+mod redirects;
+mod server;
+mod transfer;

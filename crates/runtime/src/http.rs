@@ -1,0 +1,107 @@
+//! The HTTP servers. The application has no middleware of its own and only literal routes at its root, so a redirect
+//! passes through nothing and meets no pattern.
+
+use std::io;
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use actix_cors::Cors;
+use actix_web::dev::{Server, ServiceResponse};
+use actix_web::http::StatusCode;
+use actix_web::http::header::{ALLOW, CACHE_CONTROL, ETAG, LOCATION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
+use actix_web::middleware::{Condition, DefaultHeaders, ErrorHandlerResponse, ErrorHandlers, from_fn};
+use actix_web::{App, HttpRequest, HttpResponse, HttpServer, ResponseError, web};
+
+use crate::health::Health;
+use crate::telemetry::{Telemetry, observe_request};
+use crate::{Context, Problem, Service, auth};
+
+const DRAIN_SECONDS: u64 = 15;
+
+pub(crate) fn services(
+    listener: TcpListener,
+    context: &Context,
+    services: &[Arc<dyn Service>],
+) -> io::Result<Server> {
+    let settings = context.settings.clone();
+    let (context, services) = (web::Data::new(context.clone()), services.to_vec());
+    let application = move || {
+        let origins = &context.settings.cors_origins;
+        let api = web::scope("/api/v1")
+            .configure(|routes| services.iter().for_each(|service| service.api(routes)))
+            .default_service(web::to(no_such_route))
+            .wrap(ErrorHandlers::new().handler(StatusCode::METHOD_NOT_ALLOWED, no_such_method))
+            .wrap(from_fn(auth::require_key))
+            .wrap(
+                DefaultHeaders::new()
+                    .add((CACHE_CONTROL, "no-store"))
+                    .add((X_CONTENT_TYPE_OPTIONS, "nosniff")),
+            )
+            .wrap(Condition::new(!origins.is_empty(), cors(origins)))
+            .wrap(from_fn(observe_request));
+        App::new()
+            .app_data(context.clone())
+            .service(api)
+            .configure(|routes| context.health.routes(routes))
+            .default_service(web::to(no_such_route))
+            .configure(|routes| services.iter().for_each(|service| service.pages(routes)))
+    };
+    let mut server = HttpServer::new(application)
+        .keep_alive(settings.keep_alive)
+        .shutdown_timeout(DRAIN_SECONDS)
+        .disable_signals();
+    if let Some(workers) = settings.workers {
+        server = server.workers(workers.get());
+    }
+    Ok(server.listen(listener)?.run())
+}
+
+/// Holds the port while the services wait for their store and broker.
+pub(crate) fn stand_by(listener: TcpListener, health: Arc<Health>) -> io::Result<Server> {
+    let starting = async || {
+        Problem::unavailable("starting", "Firn is starting; /readyz says what it waits for").error_response()
+    };
+    let application =
+        move || App::new().configure(|routes| health.routes(routes)).default_service(web::to(starting));
+    Ok(HttpServer::new(application)
+        .workers(1)
+        .keep_alive(None)
+        .shutdown_timeout(1)
+        .disable_signals()
+        .listen(listener)?
+        .run())
+}
+
+pub(crate) fn ops(listener: TcpListener, health: Arc<Health>, telemetry: Telemetry) -> io::Result<Server> {
+    let application = move || {
+        App::new().configure(|routes| health.routes(routes)).configure(|routes| telemetry.routes(routes))
+    };
+    Ok(HttpServer::new(application).workers(1).disable_signals().listen(listener)?.run())
+}
+
+fn cors(origins: &[String]) -> Cors {
+    let cors = Cors::default()
+        .allow_any_method()
+        .allow_any_header()
+        .expose_headers([ETAG, LOCATION, RETRY_AFTER])
+        .max_age(3600);
+    if origins.iter().any(|origin| origin == "*") {
+        cors.allow_any_origin()
+    } else {
+        origins.iter().fold(cors, |cors, origin| cors.allowed_origin(origin))
+    }
+}
+
+async fn no_such_route(request: HttpRequest) -> HttpResponse {
+    Problem::not_found(format!("there is no route {}; /api/docs lists them", request.path())).error_response()
+}
+
+fn no_such_method<B>(refusal: ServiceResponse<B>) -> actix_web::Result<ErrorHandlerResponse<B>> {
+    let detail = format!("this route does not answer {}", refusal.request().method());
+    let mut response =
+        Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail).error_response();
+    if let Some(allowed) = refusal.headers().get(ALLOW) {
+        response.headers_mut().insert(ALLOW, allowed.clone());
+    }
+    Ok(ErrorHandlerResponse::Response(refusal.into_response(response).map_into_right_body()))
+}

@@ -1,0 +1,52 @@
+//! What every service needs. A program hands [`run`] its services, and this crate does the rest: settings, logs,
+//! the store and the bus, keys, health and shutdown.
+
+mod admin_key;
+pub mod api;
+pub mod attempts;
+pub mod auth;
+pub mod backends;
+pub mod data_folder;
+pub mod directory;
+pub mod geo;
+pub mod health;
+mod http;
+pub mod password;
+mod program;
+pub mod proxies;
+pub mod settings;
+mod tasks;
+pub mod telemetry;
+
+use std::sync::Arc;
+
+use actix_web::web::ServiceConfig;
+use async_trait::async_trait;
+
+pub use api::Problem;
+pub use program::{Program, exit_code, run};
+pub use tasks::Tasks;
+
+/// What a service is given when it starts. Handlers can extract it as `web::Data<Context>`.
+#[derive(Clone)]
+pub struct Context {
+    pub settings: Arc<settings::ServerSettings>,
+    pub store: firn_store::Store,
+    pub bus: Arc<dyn firn_bus::Bus>,
+    pub directory: Arc<directory::Directory>,
+    pub auth: Arc<auth::Authenticator>,
+    pub health: Arc<health::Health>,
+    pub tasks: Tasks,
+}
+
+#[async_trait]
+pub trait Service: Send + Sync {
+    /// Routes below `/api/v1`, which a request reaches only with a valid key. Called on each worker's own thread.
+    fn api(&self, _routes: &mut ServiceConfig) {}
+
+    /// Routes that need no key. Called on each worker's own thread.
+    fn pages(&self, _routes: &mut ServiceConfig) {}
+
+    /// Called once the last request is answered, in the order of starting, while the background tasks still run.
+    async fn drain(&self) {}
+}

@@ -1,0 +1,1 @@
+//! Backups that either store reads.

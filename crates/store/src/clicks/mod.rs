@@ -1,0 +1,3 @@
+//! Clicks.
+
+pub trait ClickStore: Send + Sync {}

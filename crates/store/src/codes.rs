@@ -1,0 +1,3 @@
+//! Codes.
+
+pub trait CodeStore: Send + Sync {}

@@ -1,0 +1,89 @@
+//! Links. Every write is conditional, so an acknowledged link is never overwritten unseen.
+
+mod history;
+mod query;
+
+use async_trait::async_trait;
+use firn_core::{Code, Domain, Id, Link, LinkKey};
+
+pub use history::{Action, Event, FieldChange};
+pub(crate) use query::words;
+pub use query::{Cursor, LinkPage, LinkQuery, Search};
+
+use crate::{Result, Swap};
+
+#[async_trait]
+pub trait LinkStore: Send + Sync {
+    /// A tombstone too.
+    async fn get(&self, key: &LinkKey) -> Result<Option<Link>>;
+
+    /// A tombstone too.
+    async fn get_by_id(&self, id: Id) -> Result<Option<Link>>;
+
+    /// The links with a chosen code that equals `code` in any letter case, tombstones included. At most two, which
+    /// is enough to tell that no single one fits.
+    async fn chosen_like(&self, domain: &Domain, code: &Code) -> Result<Vec<Link>>;
+
+    /// Stores each link whose key is free, in order. Repeating an insert wins again, as the row has the link's ID.
+    /// After an error, any of them may have been stored.
+    async fn insert_all(&self, links: &[Link]) -> Result<Vec<Claim>>;
+
+    async fn insert(&self, link: &Link) -> Result<Claim> {
+        let claim = self.insert_all(std::slice::from_ref(link)).await?.pop();
+        claim.ok_or_else(|| crate::StoreError::Unknown("the insert had no outcome".into()))
+    }
+
+    /// Writes `new` if the stored link still has the ID and version of `old`.
+    async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap>;
+
+    /// Removes the link and its history if it still has this ID and version, which frees its code.
+    async fn purge(&self, link: &Link) -> Result<Swap>;
+
+    /// Newest first. A page can be short, or empty, and still have a cursor.
+    async fn list(&self, query: &LinkQuery) -> Result<LinkPage>;
+
+    /// The links that carry `tag` now, tombstones aside, in no order.
+    async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>>;
+
+    /// The tags that some link carries, in order, from the first one beyond `after`.
+    async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>>;
+
+    /// The changes to a link below version `before`, newest first.
+    async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>>;
+
+    /// What was last reserved under `name`, unless it has lapsed.
+    async fn reservation(&self, name: &str) -> Result<Option<Reservation>>;
+
+    /// Reserves `name` for a day if it is free, or still holds the link `replacing`. Answers with the holder.
+    async fn reserve(&self, name: &str, replacing: Option<Id>, wanted: &Reservation) -> Result<Reservation>;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub enum Claim {
+    Won,
+    Taken(Box<Link>),
+}
+
+/// A link that is about to be inserted for an idempotency key or a reused URL. It is whole, so that any racer can
+/// finish the job.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Reservation {
+    /// A digest of the request, which tells a retry from another request under the same key.
+    pub request: String,
+    pub link: Link,
+}
+
+pub const RESERVATION_LIFETIME: std::time::Duration = std::time::Duration::from_secs(24 * 3600);
+
+impl Claim {
+    /// The outcome for `link`, given who holds its key.
+    pub(crate) fn against(link: &Link, holder: Link) -> Self {
+        if holder.id == link.id { Self::Won } else { Self::Taken(Box::new(holder)) }
+    }
+}
+
+/// The key of the look-up by destination. It is stored, so it can never change.
+pub(crate) fn url_hash(url: &firn_core::Destination) -> i64 {
+    siphasher::sip::SipHasher13::new().hash(url.as_str().as_bytes()) as i64
+}

@@ -1,0 +1,106 @@
+//! What a list of links asks for. An index only proposes links; [`LinkQuery::admits`] decides, on both stores.
+
+use std::fmt;
+use std::str::FromStr;
+
+use firn_core::{Destination, Domain, Link};
+
+#[derive(Debug, Clone, Default)]
+pub struct LinkQuery {
+    /// `None` is every domain.
+    pub domains: Option<Vec<Domain>>,
+    pub tag: Option<String>,
+    pub url: Option<Destination>,
+    pub search: Option<Search>,
+    /// Lists tombstones too. Only a list with no other filter finds them all.
+    pub with_deleted: bool,
+    pub cursor: Option<Cursor>,
+    pub limit: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct LinkPage {
+    pub links: Vec<Link>,
+    pub next: Option<Cursor>,
+}
+
+impl LinkQuery {
+    pub fn admits(&self, link: &Link) -> bool {
+        (self.with_deleted || !link.deleted)
+            && self.domains.as_ref().is_none_or(|domains| domains.contains(&link.domain))
+            && self.tag.as_ref().is_none_or(|tag| link.tags.contains(tag))
+            && self.url.as_ref().is_none_or(|url| *url == link.url)
+            && self.search.as_ref().is_none_or(|search| search.finds(link))
+    }
+}
+
+/// The last position that a page covered, in the order of the store that made it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cursor(pub(crate) i64, pub(crate) i64);
+
+#[derive(Debug, thiserror::Error)]
+#[error("expected the `next_cursor` of an earlier page")]
+pub struct CursorError;
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:x}.{:x}", self.0, self.1)
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = CursorError;
+    fn from_str(text: &str) -> Result<Self, CursorError> {
+        let part = |hex| i64::from_str_radix(hex, 16).ok().filter(|number| *number >= 0).ok_or(CursorError);
+        let (first, second) = text.split_once('.').ok_or(CursorError)?;
+        Ok(Self(part(first)?, part(second)?))
+    }
+}
+
+/// Finds the links in which each word of the text begins a word of the code, title, URL or tags, in any case.
+#[derive(Debug, Clone)]
+pub struct Search {
+    pub(crate) words: Vec<String>,
+}
+
+impl Search {
+    pub fn new(text: &str) -> Self {
+        Self { words: words(&text.to_lowercase()).map(str::to_owned).collect() }
+    }
+
+    fn finds(&self, link: &Link) -> bool {
+        let text = Self::text_of(link);
+        self.words.iter().all(|wanted| words(&text).any(|word| word.starts_with(wanted)))
+    }
+
+    pub(crate) fn text_of(link: &Link) -> String {
+        let url = link.url.as_str();
+        let decoded = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
+        // A pasted URL has to find its link, and so do the words that it encodes.
+        let encoded = if decoded == url { "" } else { url };
+        let fields = [link.code.as_str(), link.title.as_deref().unwrap_or_default(), &decoded, encoded];
+        fields
+            .into_iter()
+            .chain(link.tags.iter().map(String::as_str))
+            .collect::<Vec<_>>()
+            .join(" ")
+            .to_lowercase()
+    }
+}
+
+/// Runs of letters and digits. An emoji, or a character of a script that is written without spaces, is a word alone.
+pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
+    let stands_alone = |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{2600}'..='\u{27bf}' | '\u{3040}'..='\u{9fff}' | '\u{1f000}'..);
+    std::iter::from_fn(move || {
+        text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && !stands_alone(c));
+        let first = text.chars().next()?;
+        let end = if stands_alone(first) {
+            first.len_utf8()
+        } else {
+            text.find(|c: char| !c.is_alphanumeric() || stands_alone(c)).unwrap_or(text.len())
+        };
+        let word;
+        (word, text) = text.split_at(end);
+        Some(word)
+    })
+}

@@ -1,0 +1,208 @@
+//! Runs prepared statements. `summary` names each call in traces and metrics, like `SELECT links`.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::RwLock;
+use scylla::client::session::Session;
+use scylla::deserialize::row::DeserializeRow;
+use scylla::response::PagingState;
+use scylla::serialize::row::SerializeRow;
+use scylla::statement::batch::{Batch, BatchType};
+use scylla::statement::prepared::PreparedStatement;
+use scylla::value::{CqlValue, Row};
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use tokio::time::Instant;
+
+use crate::telemetry::observed;
+use crate::{BoxError, Result, StoreError};
+
+const SYSTEM: &str = "cassandra";
+const MAX_IN_FLIGHT: usize = 512;
+/// How long a call waits for a place in flight before the caller is told that the store is busy.
+const PLACE_WAIT: Duration = Duration::from_secs(2);
+const SETTLE_WITHIN: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub(crate) struct Cql(Arc<Shared>);
+
+struct Shared {
+    session: Session,
+    prepared: RwLock<HashMap<&'static str, PreparedStatement>>,
+    in_flight: Semaphore,
+    /// Keys share these by hash, which bounds their number.
+    key_turns: Box<[Mutex<()>]>,
+    hasher: RandomState,
+}
+
+/// A row type that owns its data.
+pub(crate) trait OwnedRow: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Send {}
+impl<T: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Send> OwnedRow for T {}
+
+impl Cql {
+    pub(super) fn new(session: Session) -> Self {
+        Self(Arc::new(Shared {
+            session,
+            prepared: RwLock::default(),
+            in_flight: Semaphore::new(MAX_IN_FLIGHT),
+            key_turns: (0..4096).map(|_| Mutex::new(())).collect(),
+            hasher: RandomState::new(),
+        }))
+    }
+
+    /// Every row of every page, so bound the statement with a `LIMIT` or a small partition.
+    pub(crate) async fn rows<R: OwnedRow>(
+        &self,
+        summary: &'static str,
+        text: &'static str,
+        values: impl SerializeRow + Send + Sync,
+    ) -> Result<Vec<R>> {
+        observed(SYSTEM, summary, async {
+            let (statement, _place) = self.ready(text, true).await?;
+            let (mut rows, mut paging) = (Vec::new(), PagingState::start());
+            loop {
+                let (page, next) = self
+                    .0
+                    .session
+                    .execute_single_page(&statement, &values, paging)
+                    .await
+                    .map_err(not_sent)?;
+                for row in page
+                    .into_rows_result()
+                    .map_err(StoreError::corrupt)?
+                    .rows::<R>()
+                    .map_err(StoreError::corrupt)?
+                {
+                    rows.push(row.map_err(StoreError::corrupt)?);
+                }
+                // ScyllaDB may cut a page short, even to nothing, so only the paging state ends a read.
+                match next.into_paging_control_flow() {
+                    ControlFlow::Continue(state) => paging = state,
+                    ControlFlow::Break(()) => return Ok(rows),
+                }
+            }
+        })
+        .await
+    }
+
+    pub(crate) async fn row<R: OwnedRow>(
+        &self,
+        summary: &'static str,
+        text: &'static str,
+        values: impl SerializeRow + Send + Sync,
+    ) -> Result<Option<R>> {
+        Ok(self.rows(summary, text, values).await?.into_iter().next())
+    }
+
+    /// A plain write, which the driver may repeat. Never use it on a row that conditional writes touch.
+    pub(crate) async fn write(
+        &self,
+        summary: &'static str,
+        text: &'static str,
+        values: impl SerializeRow + Send + Sync,
+    ) -> Result<()> {
+        observed(SYSTEM, summary, async {
+            let (statement, _place) = self.ready(text, true).await?;
+            self.0.session.execute_unpaged(&statement, values).await.map(drop).map_err(unknown)
+        })
+        .await
+    }
+
+    /// One plain statement for many rows of one partition, in one request.
+    pub(crate) async fn write_rows(
+        &self,
+        summary: &'static str,
+        text: &'static str,
+        rows: Vec<impl SerializeRow + Send + Sync>,
+    ) -> Result<()> {
+        observed(SYSTEM, summary, async {
+            let (statement, _place) = self.ready(text, true).await?;
+            let mut batch =
+                Batch::new_with_statements(BatchType::Unlogged, vec![statement.into(); rows.len()]);
+            batch.set_is_idempotent(true);
+            self.0.session.batch(&batch, rows).await.map(drop).map_err(unknown)
+        })
+        .await
+    }
+
+    /// Says whether a conditional write was applied. Call it inside [`Cql::settle`].
+    pub(crate) async fn write_if(
+        &self,
+        summary: &'static str,
+        text: &'static str,
+        values: impl SerializeRow + Send + Sync,
+    ) -> Result<bool> {
+        observed(SYSTEM, summary, async {
+            let (statement, _place) = self.ready(text, false).await?;
+            let result = self.0.session.execute_unpaged(&statement, values).await.map_err(unknown)?;
+            // Untyped, because ScyllaDB and Cassandra agree only on the first column.
+            let row: Row = result.into_rows_result().map_err(unknown)?.first_row().map_err(unknown)?;
+            match row.columns.first() {
+                Some(Some(CqlValue::Boolean(applied))) => Ok(*applied),
+                _ => Err(unknown("the answer has no [applied] column")),
+            }
+        })
+        .await
+    }
+
+    /// Repeats `attempt` until it has an outcome. It should read the row, answer if that decides the matter (an
+    /// earlier attempt that timed out may have been applied), and otherwise write conditionally.
+    ///
+    /// Conditional writes that race on one key mostly time out, so this process has one attempt in flight for each
+    /// key, and backs off with jitter. Calls must not nest.
+    pub(crate) async fn settle<T, F>(&self, key: impl Hash, mut attempt: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
+        let deadline = Instant::now() + SETTLE_WITHIN;
+        let turn = &self.0.key_turns[self.0.hasher.hash_one(key) as usize % self.0.key_turns.len()];
+        let _turn =
+            tokio::time::timeout_at(deadline, turn.lock()).await.map_err(|_| not_sent("the row is busy"))?;
+        let (mut in_doubt, mut failed_reads, mut pause) = (None, 0, Duration::from_millis(10));
+        loop {
+            match attempt().await {
+                Ok(Some(outcome)) => return Ok(outcome),
+                Ok(None) => {}
+                Err(error @ StoreError::Unknown(_)) => {
+                    (in_doubt, pause) = (Some(error), pause.max(Duration::from_millis(100)))
+                }
+                Err(StoreError::NotSent(_)) if in_doubt.is_some() && failed_reads < 3 => failed_reads += 1,
+                Err(error) => return Err(in_doubt.unwrap_or(error)),
+            }
+            if Instant::now() >= deadline {
+                return Err(in_doubt.unwrap_or_else(|| not_sent("the row is busy")));
+            }
+            tokio::time::sleep(pause.mul_f64(rand::random())).await;
+            pause = (pause * 2).min(Duration::from_secs(1));
+        }
+    }
+
+    async fn ready(
+        &self,
+        text: &'static str,
+        repeatable: bool,
+    ) -> Result<(PreparedStatement, SemaphorePermit<'_>)> {
+        let waited = tokio::time::timeout(PLACE_WAIT, self.0.in_flight.acquire()).await;
+        let place =
+            waited.ok().and_then(Result::ok).ok_or_else(|| not_sent("too many calls are in flight"))?;
+        if let Some(statement) = self.0.prepared.read().get(text) {
+            return Ok((statement.clone(), place));
+        }
+        let preparing = tokio::time::timeout(SETTLE_WITHIN / 2, self.0.session.prepare(text));
+        let mut statement = preparing.await.map_err(not_sent)?.map_err(not_sent)?;
+        statement.set_is_idempotent(repeatable);
+        self.0.prepared.write().insert(text, statement.clone());
+        Ok((statement, place))
+    }
+}
+
+fn not_sent(cause: impl Into<BoxError>) -> StoreError {
+    StoreError::NotSent(cause.into())
+}
+
+fn unknown(cause: impl Into<BoxError>) -> StoreError {
+    StoreError::Unknown(cause.into())
+}

@@ -1,0 +1,37 @@
+//! The store of a cluster: ScyllaDB, or Apache Cassandra. It uses only CQL that both accept, and no counters,
+//! views or secondary indexes.
+
+mod address;
+mod clicks;
+mod codes;
+mod connect;
+#[allow(dead_code)]
+mod cql;
+mod registry;
+mod schema;
+mod usage;
+mod workers;
+
+use std::sync::Arc;
+
+pub use address::StoreUrl;
+pub(crate) use cql::Cql;
+pub use schema::{Replication, migrate};
+
+use crate::registry::Registry;
+use crate::{OpenError, Store};
+
+/// Tries once, and refuses a schema that is missing, too old or too new.
+pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
+    let session = connect::session(url).await?;
+    schema::check(&session, url).await?;
+    let cql = Cql::new(session);
+    Ok(Store {
+        links: crate::sqlite::in_memory()?.links,
+        registry: Registry(Arc::new(registry::CqlRecords(cql.clone()))),
+        usage: Arc::new(usage::CqlUsage(cql.clone())),
+        workers: Arc::new(workers::CqlWorkers::new(cql.clone())),
+        codes: Arc::new(codes::CqlCodes::new(cql.clone())),
+        clicks: Arc::new(clicks::CqlClicks::new(cql)),
+    })
+}

@@ -1,0 +1,113 @@
+//! Versioned migrations. A keyspace records its version, and the oldest version whose programs may still use it,
+//! so that old pods still start during a rolling upgrade.
+
+use std::time::Duration;
+
+use scylla::client::session::Session;
+use scylla::statement::Statement;
+
+use super::{StoreUrl, connect};
+use crate::{BoxError, OpenError};
+
+struct Migration {
+    /// Programs that know this schema version, or a later one, still work after the migration.
+    usable_from: i32,
+    /// Every statement can be repeated, since a migration may be cut short.
+    scripts: &'static [&'static str],
+}
+
+/// Migration `n` makes version `n + 1`. A released one is never edited.
+const MIGRATIONS: &[Migration] = &[Migration {
+    usable_from: 1,
+    scripts: &[
+        include_str!("../../migrations/cql/1-links.cql"),
+        include_str!("../../migrations/cql/1-registry.cql"),
+        include_str!("../../migrations/cql/1-usage.cql"),
+        include_str!("../../migrations/cql/1-workers.cql"),
+        include_str!("../../migrations/cql/1-codes.cql"),
+        include_str!("../../migrations/cql/1-clicks.cql"),
+    ],
+}];
+const KNOWN: u32 = MIGRATIONS.len() as u32;
+
+/// Copies of each row, in every datacenter. It counts only when the keyspace is created.
+#[derive(Debug, Clone, Copy)]
+pub struct Replication(pub u16);
+
+/// Creates the keyspace if need be, and brings it to this version. Answers with the versions before and after.
+pub async fn migrate(url: &StoreUrl, replication: Replication) -> Result<(u32, u32), OpenError> {
+    let session = connect::session(url).await?;
+    let found = match check(&session, url).await {
+        Ok(found) => return Ok((found, found)),
+        Err(OpenError::NotMigrated { .. }) => 0,
+        Err(OpenError::TooOld { found, .. }) => found,
+        Err(other) => return Err(other),
+    };
+    apply(&session, url, replication, found).await.map_err(|error| OpenError::unavailable(url, error))?;
+    Ok((found, KNOWN))
+}
+
+async fn apply(
+    session: &Session,
+    url: &StoreUrl,
+    replication: Replication,
+    found: u32,
+) -> Result<(), BoxError> {
+    let run = async |text: &str| {
+        let mut statement = Statement::new(text);
+        statement.set_request_timeout(Some(Duration::from_secs(120)));
+        session.query_unpaged(statement, ()).await
+    };
+    // An operator may have made the keyspace, for a user who is not allowed to.
+    if session.get_cluster_state().get_keyspace(&url.keyspace).is_none() {
+        run(&format!(
+            "CREATE KEYSPACE IF NOT EXISTS {} WITH replication = \
+             {{'class': 'NetworkTopologyStrategy', 'replication_factor': {}}}",
+            url.keyspace, replication.0
+        ))
+        .await?;
+    }
+    session.use_keyspace(&url.keyspace, false).await?;
+    run("CREATE TABLE IF NOT EXISTS schema_versions (version int PRIMARY KEY, usable_from int)").await?;
+    for (version, migration) in (1..).zip(MIGRATIONS).skip(found as usize) {
+        for statement in migration.scripts.iter().flat_map(|script| statements(script)) {
+            run(&statement).await?;
+        }
+        let record = "INSERT INTO schema_versions (version, usable_from) VALUES (?, ?)";
+        session.query_unpaged(record, (version, migration.usable_from)).await?;
+    }
+    Ok(())
+}
+
+fn statements(script: &str) -> Vec<String> {
+    let lines: Vec<_> = script.lines().map(|line| line.split("--").next().unwrap_or_default()).collect();
+    lines.join("\n").split(';').map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned).collect()
+}
+
+/// Answers with the keyspace's version, and leaves the session using it.
+pub(super) async fn check(session: &Session, url: &StoreUrl) -> Result<u32, OpenError> {
+    let place = url.to_string();
+    match latest(session, url).await.map_err(|error| OpenError::unavailable(url, error))? {
+        None => Err(OpenError::NotMigrated { place }),
+        Some((found, _)) if found < KNOWN => Err(OpenError::TooOld { place, found, needed: KNOWN }),
+        Some((_, needed)) if needed > KNOWN => Err(OpenError::TooNew { place, needed, known: KNOWN }),
+        Some((found, _)) => Ok(found),
+    }
+}
+
+async fn latest(session: &Session, url: &StoreUrl) -> Result<Option<(u32, u32)>, BoxError> {
+    let cluster = session.get_cluster_state();
+    if !cluster
+        .get_keyspace(&url.keyspace)
+        .is_some_and(|keyspace| keyspace.tables.contains_key("schema_versions"))
+    {
+        return Ok(None);
+    }
+    session.use_keyspace(&url.keyspace, false).await?;
+    let result = session
+        .query_unpaged("SELECT version, usable_from FROM schema_versions", ())
+        .await?
+        .into_rows_result()?;
+    let versions = result.rows::<(i32, i32)>()?.collect::<Result<Vec<_>, _>>()?;
+    Ok(versions.into_iter().max().map(|(version, usable_from)| (version as u32, usable_from as u32)))
+}

@@ -1,0 +1,124 @@
+//! One SQLite file: a single writer and a few readers, all off the async threads. A write is on disk when it returns.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::schema::{self, Migration};
+use crate::telemetry::observed;
+use crate::{OpenError, Result, StoreError};
+
+const READERS: usize = 8;
+/// How long a call waits for its turn before the caller is told that the store is busy.
+const TURN_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub(crate) struct Db(Arc<Shared>);
+
+struct Shared {
+    /// `None` in memory, where the writer's connection is the only one.
+    path: Option<PathBuf>,
+    idle_readers: Mutex<Vec<Connection>>,
+    writer: Mutex<Connection>,
+    read_turns: Arc<Semaphore>,
+    write_turn: Arc<Semaphore>,
+}
+
+impl Db {
+    pub(super) fn open(path: &Path, migrations: &[Migration]) -> Result<Self, OpenError> {
+        let place = path.display().to_string();
+        let mut writer = connect(path).map_err(|error| OpenError::unavailable(&place, error))?;
+        writer
+            .execute_batch(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;
+                 PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000;",
+            )
+            .map_err(|error| OpenError::unavailable(&place, error))?;
+        schema::migrate(&mut writer, &place, migrations)?;
+        Ok(Self::around(Some(path.into()), writer))
+    }
+
+    pub(super) fn in_memory(migrations: &[Migration]) -> Result<Self, OpenError> {
+        const PLACE: &str = "the store in memory";
+        let mut writer =
+            Connection::open_in_memory().map_err(|error| OpenError::unavailable(&PLACE, error))?;
+        schema::migrate(&mut writer, PLACE, migrations)?;
+        Ok(Self::around(None, writer))
+    }
+
+    fn around(path: Option<PathBuf>, writer: Connection) -> Self {
+        Self(Arc::new(Shared {
+            path,
+            idle_readers: Mutex::default(),
+            writer: Mutex::new(writer),
+            read_turns: Arc::new(Semaphore::new(READERS)),
+            write_turn: Arc::new(Semaphore::new(1)),
+        }))
+    }
+
+    /// `work` sees one snapshot. `summary` names the call in traces and metrics, like `SELECT links`.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        summary: &'static str,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let shared = self.0.clone();
+        let job = move || {
+            let Some(path) = &shared.path else { return work(&shared.writer.lock()) };
+            let idle = shared.idle_readers.lock().pop();
+            let mut reader = idle.map_or_else(|| connect(path), Ok)?;
+            let outcome = work(&*reader.transaction()?);
+            shared.idle_readers.lock().push(reader);
+            outcome
+        };
+        observed("sqlite", summary, in_turn(&self.0.read_turns, job)).await
+    }
+
+    /// `work` is one transaction, which an error rolls back.
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        summary: &'static str,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let shared = self.0.clone();
+        let job = move || {
+            let mut writer = shared.writer.lock();
+            let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let value = work(&transaction)?;
+            transaction.commit().map_err(|error| StoreError::Unknown(error.into()))?;
+            Ok(value)
+        };
+        observed("sqlite", summary, in_turn(&self.0.write_turn, job)).await
+    }
+}
+
+async fn in_turn<T: Send + 'static>(
+    turns: &Arc<Semaphore>,
+    job: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let turn: OwnedSemaphorePermit = tokio::time::timeout(TURN_WAIT, turns.clone().acquire_owned())
+        .await
+        .ok()
+        .and_then(Result::ok)
+        .ok_or_else(|| StoreError::NotSent("SQLite is busy".into()))?;
+    // The turn goes with the job, which runs on even if the caller gives up.
+    let running = tokio::task::spawn_blocking(move || (job(), drop(turn)).0);
+    running.await.map_err(|error| StoreError::Unknown(error.into()))?
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    Ok(connection)
+}
+
+/// Statements run inside a transaction, so a failed one has changed nothing.
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::NotSent(error.into())
+    }
+}

@@ -1,0 +1,124 @@
+//! Links on SQLite.
+
+mod list;
+mod rows;
+mod terms;
+
+use async_trait::async_trait;
+use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis};
+use rusqlite::{Connection, Params, params};
+use serde::de::DeserializeOwned;
+
+use super::Db;
+use crate::links::{Claim, Event, LinkPage, LinkQuery, LinkStore, RESERVATION_LIFETIME, Reservation};
+use crate::{Result, Swap};
+
+pub(super) struct SqliteLinks(Db);
+
+impl SqliteLinks {
+    pub(super) fn new(db: Db) -> Self {
+        Self(db)
+    }
+}
+
+#[async_trait]
+impl LinkStore for SqliteLinks {
+    async fn get(&self, key: &LinkKey) -> Result<Option<Link>> {
+        let key = key.clone();
+        self.0.read("SELECT links", move |db| rows::get(db, &key.domain, &key.code)).await
+    }
+
+    async fn get_by_id(&self, id: Id) -> Result<Option<Link>> {
+        let select = "SELECT link FROM links WHERE id = ?";
+        self.0.read("SELECT links", move |db| Ok(documents(db, select, [id.signed()])?.pop())).await
+    }
+
+    async fn chosen_like(&self, domain: &Domain, code: &Code) -> Result<Vec<Link>> {
+        let select =
+            "SELECT link FROM links INDEXED BY links_by_folded WHERE domain = ? AND folded = ? LIMIT 2";
+        let values = [domain.as_stored().to_owned(), code.folded()];
+        self.0.read("SELECT links", move |db| documents(db, select, values)).await
+    }
+
+    async fn insert_all(&self, links: &[Link]) -> Result<Vec<Claim>> {
+        let rows = links.iter().map(rows::Row::of).collect::<Result<Vec<_>>>()?;
+        self.0.write("INSERT links", move |db| rows::insert_all(db, &rows)).await
+    }
+
+    async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap> {
+        let (old, new, event) = (old.clone(), rows::Row::of(new)?, serde_json::to_string(event)?);
+        self.0.write("UPDATE links", move |db| rows::replace(db, &old, &new, &event)).await
+    }
+
+    async fn purge(&self, link: &Link) -> Result<Swap> {
+        let link = link.clone();
+        self.0.write("DELETE links", move |db| rows::purge(db, &link)).await
+    }
+
+    async fn list(&self, query: &LinkQuery) -> Result<LinkPage> {
+        let query = query.clone();
+        self.0.read("SELECT links", move |db| list::page(db, &query)).await
+    }
+
+    async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        let tag = tag.to_owned();
+        self.0
+            .read("SELECT link_tags", move |db| {
+                let mut select = db.prepare_cached("SELECT id, domain FROM link_tags WHERE tag = ?")?;
+                let links = select.query_map([tag], |row| {
+                    Ok((Id::from_signed(row.get(0)?), Domain::from(row.get::<_, String>(1)?)))
+                })?;
+                Ok(links.collect::<Result<_, _>>()?)
+            })
+            .await
+    }
+
+    async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>> {
+        let (domains, after) = (domains.map(serde_json::to_string).transpose()?, after.to_owned());
+        self.0.read("SELECT link_tags", move |db| list::tags(db, domains.as_deref(), after, limit)).await
+    }
+
+    async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {
+        let select =
+            "SELECT event FROM link_history WHERE link = ? AND version < ? ORDER BY version DESC LIMIT ?";
+        let values = [id.signed(), before.into(), limit as i64];
+        self.0.read("SELECT link_history", move |db| documents(db, select, values)).await
+    }
+
+    async fn reservation(&self, name: &str) -> Result<Option<Reservation>> {
+        let name = name.to_owned();
+        self.0.read("SELECT reservations", move |db| reservation(db, &name)).await
+    }
+
+    async fn reserve(&self, name: &str, replacing: Option<Id>, wanted: &Reservation) -> Result<Reservation> {
+        let (name, wanted) = (name.to_owned(), wanted.clone());
+        self.0
+            .write("INSERT reservations", move |db| {
+                if let Some(held) = reservation(db, &name)?.filter(|held| Some(held.link.id) != replacing) {
+                    return Ok(held);
+                }
+                let now = UnixMillis::now();
+                // Each reservation clears more lapsed ones than it adds, so the table needs no sweeper.
+                db.prepare_cached(
+                    "DELETE FROM reservations WHERE rowid IN (SELECT rowid FROM reservations WHERE expires_at <= ? LIMIT 8)",
+                )?
+                .execute([now.0])?;
+                db.prepare_cached("REPLACE INTO reservations VALUES (?, ?, ?)")?
+                    .execute(params![name, (now + RESERVATION_LIFETIME).0, serde_json::to_string(&wanted)?])?;
+                Ok(wanted)
+            })
+            .await
+    }
+}
+
+fn reservation(db: &Connection, name: &str) -> Result<Option<Reservation>> {
+    let select = "SELECT reservation FROM reservations WHERE name = ? AND expires_at > ?";
+    Ok(documents(db, select, params![name, UnixMillis::now().0])?.pop())
+}
+
+/// Runs a query whose one column is JSON.
+fn documents<T: DeserializeOwned>(db: &Connection, select: &str, values: impl Params) -> Result<Vec<T>> {
+    let mut select = db.prepare_cached(select)?;
+    let texts = select.query_map(values, |row| row.get::<_, String>(0))?;
+    texts.map(|text| Ok(serde_json::from_str(&text?)?)).collect()
+}

@@ -1,0 +1,142 @@
+//! Writes a link's row together with its index entries.
+
+use firn_core::link::Origin;
+use firn_core::{Code, Domain, Link};
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::{documents, terms};
+use crate::links::{Claim, url_hash};
+use crate::{Result, Swap};
+
+const COUNT_BITS: u32 = 16;
+
+/// A link and what is derived from it, worked out before the writer's turn.
+pub(super) struct Row {
+    link: Link,
+    json: String,
+    terms: String,
+}
+
+impl Row {
+    pub(super) fn of(link: &Link) -> Result<Self> {
+        Ok(Self { link: link.clone(), json: serde_json::to_string(link)?, terms: terms::of_link(link) })
+    }
+}
+
+pub(super) fn get(db: &Connection, domain: &Domain, code: &Code) -> Result<Option<Link>> {
+    let select = "SELECT link FROM links WHERE domain = ? AND code = ?";
+    Ok(documents(db, select, [domain.as_stored(), code.as_str()])?.pop())
+}
+
+pub(super) fn insert_all(db: &Connection, rows: &[Row]) -> Result<Vec<Claim>> {
+    let mut insert = db.prepare_cached(
+        "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (domain, code) DO NOTHING",
+    )?;
+    let mut claims = Vec::with_capacity(rows.len());
+    let mut added = Vec::with_capacity(rows.len());
+    for row in rows {
+        let link = &row.link;
+        let position = free_position(db, link)?;
+        let folded = (link.origin == Origin::Chosen).then(|| link.code.folded());
+        let (domain, code) = (link.domain.as_stored(), link.code.as_str());
+        if insert.execute(params![
+            position,
+            link.id.signed(),
+            domain,
+            code,
+            folded,
+            url_hash(&link.url),
+            row.json
+        ])? > 0
+        {
+            added.push((position, row));
+            claims.push(Claim::Won);
+        } else {
+            claims.push(
+                get(db, &link.domain, &link.code)?.map_or(Claim::Won, |holder| Claim::against(link, holder)),
+            );
+        }
+    }
+    // FTS5 flushes its buffer whenever a row ID goes down.
+    added.sort_unstable_by_key(|(position, _)| *position);
+    for (position, row) in added {
+        index(db, position, row)?;
+    }
+    Ok(claims)
+}
+
+fn free_position(db: &Connection, link: &Link) -> Result<i64> {
+    let mut last_in = db.prepare_cached("SELECT max(position) FROM links WHERE position BETWEEN ? AND ?")?;
+    let mut first = link.created_at.0.clamp(0, (i64::MAX >> COUNT_BITS) - 1_000_000) << COUNT_BITS;
+    loop {
+        let end = first + (1 << COUNT_BITS) - 1;
+        match last_in.query_row([first, end], |row| row.get::<_, Option<i64>>(0))? {
+            None => return Ok(first),
+            Some(last) if last < end => return Ok(last + 1),
+            // An import can give very many links one date. They spill into the next millisecond.
+            Some(_) => first = end + 1,
+        }
+    }
+}
+
+pub(super) fn replace(db: &Connection, old: &Link, new: &Row, event: &str) -> Result<Swap> {
+    let Some(position) = unindex_if_current(db, old)? else { return Ok(Swap::Stale) };
+    db.prepare_cached("UPDATE links SET url_hash = ?, link = ? WHERE position = ?")?.execute(params![
+        url_hash(&new.link.url),
+        new.json,
+        position
+    ])?;
+    db.prepare_cached("REPLACE INTO link_history VALUES (?, ?, ?)")?.execute(params![
+        old.id.signed(),
+        new.link.version,
+        event
+    ])?;
+    index(db, position, new)?;
+    Ok(Swap::Done)
+}
+
+pub(super) fn purge(db: &Connection, link: &Link) -> Result<Swap> {
+    let Some(position) = unindex_if_current(db, link)? else { return Ok(Swap::Stale) };
+    db.execute("DELETE FROM links WHERE position = ?", [position])?;
+    db.execute("DELETE FROM link_history WHERE link = ?", [link.id.signed()])?;
+    Ok(Swap::Done)
+}
+
+fn index(db: &Connection, position: i64, Row { link, terms, .. }: &Row) -> Result<()> {
+    if link.deleted {
+        return Ok(());
+    }
+    for tag in &link.tags {
+        db.prepare_cached("INSERT OR IGNORE INTO link_tags VALUES (?, ?, ?, ?)")?.execute(params![
+            tag,
+            position,
+            link.id.signed(),
+            link.domain.as_stored()
+        ])?;
+    }
+    db.prepare_cached("INSERT INTO link_terms (rowid, terms) VALUES (?, ?)")?
+        .execute(params![position, terms])?;
+    Ok(())
+}
+
+/// Takes the stored link out of the indexes and answers with its position, if it has the ID and version of `expected`.
+fn unindex_if_current(db: &Connection, expected: &Link) -> Result<Option<i64>> {
+    let found: Option<(i64, String)> = db
+        .prepare_cached("SELECT position, link FROM links WHERE id = ?")?
+        .query_row([expected.id.signed()], |row| row.try_into())
+        .optional()?;
+    let Some((position, json)) = found else { return Ok(None) };
+    let stored: Link = serde_json::from_str(&json)?;
+    if stored.version != expected.version {
+        return Ok(None);
+    }
+    if !stored.deleted {
+        for tag in &stored.tags {
+            db.prepare_cached("DELETE FROM link_tags WHERE tag = ? AND position = ?")?
+                .execute(params![tag, position])?;
+        }
+        db.prepare_cached("INSERT INTO link_terms (link_terms, rowid, terms) VALUES ('delete', ?, ?)")?
+            .execute(params![position, terms::of_link(&stored)])?;
+    }
+    Ok(Some(position))
+}

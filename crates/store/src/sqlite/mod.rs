@@ -1,0 +1,41 @@
+//! The store of `firn serve`: two SQLite files in the data folder. Clicks have their own, so that taking them in
+//! never holds up the creation of a link.
+
+mod clicks;
+mod codes;
+mod db;
+mod links;
+mod registry;
+mod schema;
+mod usage;
+mod workers;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use db::Db;
+
+use crate::registry::Registry;
+use crate::{OpenError, Store};
+
+/// Creates or migrates the files as needed.
+pub fn open(folder: &Path) -> Result<Store, OpenError> {
+    let (main, clicks) = (folder.join("firn.db"), folder.join("clicks.db"));
+    Ok(assemble(Db::open(&main, schema::MAIN)?, Db::open(&clicks, schema::CLICKS)?))
+}
+
+/// A store that keeps nothing, for a process that has no use for one.
+pub fn in_memory() -> Result<Store, OpenError> {
+    Ok(assemble(Db::in_memory(schema::MAIN)?, Db::in_memory(schema::CLICKS)?))
+}
+
+fn assemble(main: Db, clicks: Db) -> Store {
+    Store {
+        links: Arc::new(links::SqliteLinks::new(main.clone())),
+        registry: Registry(Arc::new(registry::SqliteRecords(main.clone()))),
+        usage: Arc::new(usage::SqliteUsage(main.clone())),
+        workers: Arc::new(workers::SqliteWorkers::new(main.clone())),
+        codes: Arc::new(codes::SqliteCodes::new(main)),
+        clicks: Arc::new(clicks::SqliteClicks::new(clicks)),
+    }
+}

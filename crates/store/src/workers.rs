@@ -1,0 +1,3 @@
+//! Workers.
+
+pub trait WorkerStore: Send + Sync {}

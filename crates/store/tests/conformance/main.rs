@@ -1,0 +1,11 @@
+//! One suite that both stores pass.
+
+#![allow(clippy::unwrap_used)]
+
+mod backup;
+mod clicks;
+mod codes;
+mod links;
+mod registry;
+mod usage;
+mod workers;

@@ -1,0 +1,33 @@
+//! Benchmarks. Each figure is a ratio to a peer that is measured in the same run.
+
+mod analytics;
+mod ids;
+mod import;
+mod links;
+mod redirect;
+
+#[derive(clap::Subcommand)]
+pub enum Bench {
+    /// Redirects, beside nginx
+    Redirect(redirect::Redirect),
+    /// Minting, beside the layout's ceiling
+    Ids(ids::Ids),
+    /// Click intake and reports
+    Analytics(analytics::Analytics),
+    /// Lists, with few links and with many
+    Links(links::Links),
+    /// An import, beside sqlite3
+    Import(import::Import),
+}
+
+impl Bench {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Redirect(bench) => bench.run(),
+            Self::Ids(bench) => bench.run(),
+            Self::Analytics(bench) => bench.run(),
+            Self::Links(bench) => bench.run(),
+            Self::Import(bench) => bench.run(),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The project's chores: `cargo xtask --help`.
+
+mod bench;
+mod cluster;
+mod codegen;
+mod compose;
+mod test;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the tests, with whichever real servers this machine can start
+    Test(test::Test),
+    /// Run the cluster as local processes, behind nginx
+    Cluster(cluster::Cluster),
+    /// Build the image, bring the compose file up, and test it as a user would
+    Compose(compose::Compose),
+    /// Regenerate the Rust in crates/proto
+    Codegen(codegen::Codegen),
+    /// Measure speed, on a release build
+    #[command(subcommand)]
+    Bench(bench::Bench),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Test(task) => task.run(),
+        Task::Cluster(task) => task.run(),
+        Task::Compose(task) => task.run(),
+        Task::Codegen(task) => task.run(),
+        Task::Bench(bench) => bench.run(),
+    }
+}
