@@ -1,3 +1,0 @@
-//! Workers.
-
-pub trait WorkerStore: Send + Sync {}

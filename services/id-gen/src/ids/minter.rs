@@ -1,0 +1,120 @@
+//! The generator, shared between threads and set to the system's clock. Minting makes no network call.
+
+use std::time::{Duration, Instant};
+
+use firn_core::snowflake::{Generator, Layout, MintError, Obstacle, Run, TimeError};
+use firn_core::{Id, UnixMillis};
+use firn_runtime::Problem;
+use opentelemetry::KeyValue;
+use opentelemetry::metrics::Counter;
+use parking_lot::{Mutex, MutexGuard};
+
+/// How long a caller waits for a reservation that is on its way.
+const RESERVATION_WAIT: Duration = Duration::from_secs(2);
+const LOOK_AGAIN: Duration = Duration::from_millis(10);
+const LOG_EVERY: Duration = Duration::from_secs(5);
+const REASONS: [&str; 4] = ["clock_behind", "no_worker", "clock_before_epoch", "time_used_up"];
+
+pub struct Minter {
+    generator: Mutex<Generator>,
+    obstacle: Mutex<Option<Obstacle>>,
+    logged_at: Mutex<Option<Instant>>,
+    minted: Counter<u64>,
+    refusals: Counter<u64>,
+}
+
+impl Minter {
+    pub fn new(layout: Layout) -> Self {
+        let meter = opentelemetry::global::meter("firn");
+        let minted = meter.u64_counter("firn.ids.minted").with_description("IDs minted").build();
+        let refusals =
+            meter.u64_counter("firn.ids.refusals").with_description("Calls that were refused an ID").build();
+        minted.add(0, &[]);
+        for reason in REASONS {
+            refusals.add(0, &[KeyValue::new("reason", reason)]);
+        }
+        Self {
+            generator: Mutex::new(Generator::new(layout)),
+            obstacle: Mutex::default(),
+            logged_at: Mutex::default(),
+            minted,
+            refusals,
+        }
+    }
+
+    pub async fn next(&self) -> Result<Id, Problem> {
+        Ok(self.run(1).await?.first)
+    }
+
+    /// In rising order.
+    pub async fn batch(&self, count: usize) -> Result<Vec<Id>, Problem> {
+        let mut ids = Vec::with_capacity(count);
+        while ids.len() < count {
+            ids.extend(self.run(count - ids.len()).await?.ids());
+        }
+        Ok(ids)
+    }
+
+    pub fn generator(&self) -> MutexGuard<'_, Generator> {
+        self.generator.lock()
+    }
+
+    /// Says why there is no reservation, and whether that is news.
+    pub(super) fn set_obstacle(&self, obstacle: Option<Obstacle>) -> bool {
+        let mut known = self.obstacle.lock();
+        std::mem::replace(&mut *known, obstacle) != *known
+    }
+
+    async fn run(&self, wanted: usize) -> Result<Run, Problem> {
+        let mut waited = Duration::ZERO;
+        loop {
+            // The clock is read under the lock, or a thread that was held up would seem to see it step back.
+            let outcome = self.generator.lock().mint(UnixMillis::now(), wanted);
+            match outcome {
+                Ok(run) => {
+                    self.minted.add(run.count.into(), &[]);
+                    return Ok(run);
+                }
+                // A timer would overshoot by up to a millisecond, and so halve the rate.
+                Err(MintError::WaitUntil(_)) => tokio::task::yield_now().await,
+                Err(MintError::NotReserved) if waited < RESERVATION_WAIT && self.may_be_reserved_soon() => {
+                    tokio::time::sleep(LOOK_AGAIN).await;
+                    waited += LOOK_AGAIN;
+                }
+                Err(error) => return Err(self.refuse(error)),
+            }
+        }
+    }
+
+    fn may_be_reserved_soon(&self) -> bool {
+        match *self.obstacle.lock() {
+            None => true,
+            Some(Obstacle::SetAside { until, .. }) => until < UnixMillis::now() + RESERVATION_WAIT,
+            Some(_) => false,
+        }
+    }
+
+    fn refuse(&self, error: MintError) -> Problem {
+        let [clock_behind, no_worker, before_epoch, used_up] = REASONS;
+        let problem = match error {
+            MintError::ClockBehind { ms } => Problem::unavailable(clock_behind, error.to_string())
+                .retry_after(Duration::from_millis(ms.unsigned_abs())),
+            MintError::Time(TimeError::BeforeEpoch { .. }) => {
+                Problem::unavailable(before_epoch, error.to_string())
+            }
+            MintError::Time(TimeError::UsedUp { .. }) => Problem::unavailable(used_up, error.to_string()),
+            MintError::NotReserved | MintError::WaitUntil(_) => {
+                let cause = self.obstacle.lock().as_ref().map(ToString::to_string);
+                let silent = "the lease on the worker number has run out, as its store is not answering";
+                Problem::unavailable(no_worker, cause.unwrap_or(silent.into()))
+            }
+        };
+        self.refusals.add(1, &[KeyValue::new("reason", problem.code())]);
+        let mut logged_at = self.logged_at.lock();
+        if logged_at.is_none_or(|time| time.elapsed() >= LOG_EVERY) {
+            *logged_at = Some(Instant::now());
+            tracing::error!(reason = problem.code(), error = %problem, "refusing to mint IDs");
+        }
+        problem
+    }
+}
