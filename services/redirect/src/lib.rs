@@ -1,17 +1,77 @@
-//! The redirect service.
+//! The read side: code in, `Location` out, click noted. A hit touches the cache and the journal, and nothing else.
 
+mod answer;
+mod cache;
+mod journal;
+mod limits;
+mod metrics;
+mod pages;
+mod passwords;
+mod settings;
+mod visit;
+mod worker;
+
+use std::rc::Rc;
 use std::sync::Arc;
 
+use actix_web::dev::fn_service;
+use actix_web::web::ServiceConfig;
+use async_trait::async_trait;
+use firn_runtime::geo::Places;
 use firn_runtime::{Context, Service};
 
-#[derive(Clone, clap::Args)]
-#[command(next_help_heading = "Redirect")]
-pub struct RedirectSettings {}
+pub use settings::RedirectSettings;
 
-struct Redirect;
+use crate::cache::Cache;
+use crate::journal::Journal;
+use crate::limits::Limits;
+use crate::metrics::Metrics;
+use crate::passwords::Passwords;
+use crate::worker::Worker;
 
-impl Service for Redirect {}
+/// What all workers share.
+struct Shared {
+    context: Context,
+    settings: RedirectSettings,
+    cache: Arc<Cache>,
+    journal: Arc<Journal>,
+    limits: Arc<Limits>,
+    passwords: Passwords,
+    places: Arc<Places>,
+    metrics: Metrics,
+}
 
-pub async fn start(_context: &Context, _settings: RedirectSettings) -> anyhow::Result<Arc<dyn Service>> {
-    Ok(Arc::new(Redirect))
+struct Redirect(Arc<Shared>);
+
+pub async fn start(context: &Context, settings: RedirectSettings) -> anyhow::Result<Arc<dyn Service>> {
+    let folder = context.settings.storage.data_dir.join("journal");
+    let journal = Journal::start(folder, settings.journal_size, context.bus.clone(), &context.tasks)?;
+    // SQLite has no other writer, and a bus within the process cannot lose a change unnoticed.
+    let hears_every_change = context.settings.storage.store.is_none() && context.settings.broker.is_none();
+    let lifetime = if hears_every_change { cache::LONG_LIFETIME } else { cache::SHORT_LIFETIME };
+    let cache = Cache::new(context.store.links.clone(), context.bus.changes(), settings.cache_size, lifetime);
+    context.tasks.spawn_until_stop("following changes to links", cache.clone().follow_changes());
+    Ok(Arc::new(Redirect(Arc::new(Shared {
+        limits: Limits::new(context.store.usage.clone(), context.tasks.clone()),
+        passwords: Passwords::new(settings.password_limit),
+        places: Places::start(context).await?,
+        metrics: Metrics::new(&journal),
+        context: context.clone(),
+        settings,
+        cache,
+        journal,
+    }))))
+}
+
+#[async_trait]
+impl Service for Redirect {
+    fn pages(&self, routes: &mut ServiceConfig) {
+        let worker = Rc::new(Worker::new(self.0.clone()));
+        // As the default service it meets no route pattern, which would cost a seventh of a redirect.
+        routes.default_service(fn_service(move |request| worker.serve(request)));
+    }
+
+    async fn drain(&self) {
+        self.0.journal.drain().await;
+    }
 }

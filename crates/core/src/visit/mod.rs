@@ -1,1 +1,11 @@
-//! What a visit to a link is answered with.
+//! What a visit is answered with: which link a path means, whether it is open, and where this visitor goes.
+
+pub mod location;
+pub mod query;
+mod rules;
+mod spelling;
+mod target;
+
+pub use rules::{Visitor, first_language};
+pub use spelling::{Match, Spelling, decoded, spellings};
+pub use target::{Choice, Closed, Target};

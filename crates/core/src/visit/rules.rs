@@ -1,0 +1,86 @@
+//! Which rule takes a visitor.
+
+use std::hash::Hasher;
+
+use siphasher::sip::SipHasher13;
+
+use crate::platform::{Device, Os};
+use crate::rule::{Conditions, Rule};
+use crate::{Id, UnixMillis};
+
+/// What rules can ask about. A condition on something unknown does not hold.
+#[derive(Debug, Clone, Default)]
+pub struct Visitor<'a> {
+    pub os: Option<Os>,
+    pub device: Option<Device>,
+    pub language: Option<&'a str>,
+    pub country: Option<String>,
+    /// As it was sent.
+    pub query: &'a str,
+    /// The same at each visit of one person. It settles their side of a split.
+    pub identity: Vec<u8>,
+}
+
+pub(super) fn first_fitting<'a>(
+    link: Id,
+    rules: &'a [Rule],
+    visitor: &Visitor<'_>,
+    now: UnixMillis,
+) -> Option<&'a Rule> {
+    let fits = |&(place, rule): &(usize, &Rule)| {
+        holds(&rule.when, visitor, now)
+            && rule.percent.is_none_or(|percent| draw(link, rule, &rules[..place], visitor) < percent.into())
+    };
+    rules.iter().enumerate().find(fits).map(|(_, rule)| rule)
+}
+
+fn holds(when: &Conditions, visitor: &Visitor<'_>, now: UnixMillis) -> bool {
+    let carries = |(key, value): (&String, &String)| {
+        form_urlencoded::parse(visitor.query.as_bytes()).any(|sent| sent.0 == *key && sent.1 == *value)
+    };
+    when.from.is_none_or(|from| from <= now)
+        && when.to.is_none_or(|to| now < to)
+        && any_or_all(&when.os, |&os| visitor.os == Some(os))
+        && any_or_all(&when.device, |&device| visitor.device == Some(device))
+        && any_or_all(&when.language, |range| visitor.language.is_some_and(|tag| covers(range, tag)))
+        && any_or_all(&when.country, |country| {
+            visitor.country.as_ref().is_some_and(|theirs| theirs.eq_ignore_ascii_case(country))
+        })
+        && when.query.iter().all(carries)
+}
+
+/// An empty list asks for nothing.
+fn any_or_all<T>(wanted: &[T], fits: impl FnMut(&T) -> bool) -> bool {
+    wanted.is_empty() || wanted.iter().any(fits)
+}
+
+/// `de` covers `de-AT`, and not `den`.
+fn covers(range: &str, tag: &str) -> bool {
+    tag.split_at_checked(range.len()).is_some_and(|(head, rest)| {
+        head.eq_ignore_ascii_case(range) && (rest.is_empty() || rest.starts_with(['-', '_']))
+    })
+}
+
+/// From 0 to 99, alike on every replica and in every version. It goes by the rule's name rather than its place, so
+/// that adding a rule moves nobody across an existing split.
+fn draw(link: Id, rule: &Rule, earlier: &[Rule], visitor: &Visitor<'_>) -> u64 {
+    let namesakes = earlier.iter().filter(|other| other.name == rule.name).count();
+    let mut hasher = SipHasher13::new_with_keys(link.get(), namesakes as u64);
+    hasher.write(rule.name.as_bytes());
+    hasher.write(&[0xff]);
+    hasher.write(&visitor.identity);
+    hasher.finish() % 100
+}
+
+/// The language that an `Accept-Language` header likes best.
+pub fn first_language(header: &str) -> Option<&str> {
+    let mut best = (None, 0.0);
+    for entry in header.split(',') {
+        let (tag, parameter) = entry.split_once(';').unwrap_or((entry, ""));
+        let weight = parameter.split_once('=').map_or(1.0, |(_, q)| q.trim().parse::<f32>().unwrap_or(0.0));
+        if weight > best.1 && !matches!(tag.trim(), "" | "*") {
+            best = (Some(tag.trim()), weight);
+        }
+    }
+    best.0
+}

@@ -1,0 +1,101 @@
+//! What the cache holds.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Instant;
+
+use firn_core::visit::Target;
+use firn_core::{Domain, Link, LinkKey};
+use firn_runtime::directory::Snapshot;
+
+use super::changes::Stamp;
+
+/// What the store can be asked about a code.
+#[derive(Debug, Clone, Copy)]
+pub enum Question {
+    Exact,
+    /// The one chosen code that equals it in some letter case.
+    AnyCase,
+}
+
+impl Question {
+    pub(super) fn key(self, link: &LinkKey) -> String {
+        match self {
+            Self::Exact => Self::exact_key(&link.domain, link.code.as_str()).concat(),
+            Self::AnyCase => [link.domain.as_stored(), "*", &link.code.folded()].concat(),
+        }
+    }
+
+    /// In parts, for a caller that joins them without allocating. No domain holds a slash or a star.
+    pub(super) fn exact_key<'a>(domain: &'a Domain, code: &'a str) -> [&'a str; 3] {
+        [domain.as_stored(), "/", code]
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Answer {
+    Link(Arc<Cached>),
+    Absent(Freshness),
+}
+
+impl Answer {
+    pub fn freshness(&self) -> &Freshness {
+        match self {
+            Self::Link(link) => &link.freshness,
+            Self::Absent(freshness) => freshness,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Freshness {
+    /// Taken before the store was read.
+    pub stamp: Stamp,
+    pub until: Instant,
+}
+
+pub struct Cached {
+    pub target: Target,
+    pub(super) key: Arc<str>,
+    pub(super) freshness: Freshness,
+    pub(super) bytes: u32,
+    /// Usage only grows, and a new limit makes a new entry, so this is never taken back.
+    spent: AtomicBool,
+    /// Names the last list of blocked hosts that let this link pass.
+    passed: AtomicU64,
+}
+
+impl Cached {
+    pub(super) fn new(key: Arc<str>, link: Link, freshness: Freshness) -> Self {
+        let target = Target::from(link);
+        let bytes = (size_of::<Self>() + key.len() + target.heap_bytes()).try_into().unwrap_or(u32::MAX);
+        Self { target, key, freshness, bytes, spent: AtomicBool::new(false), passed: AtomicU64::new(0) }
+    }
+
+    pub fn is_known_spent(&self) -> bool {
+        self.spent.load(Relaxed)
+    }
+
+    pub fn note_spent(&self) {
+        self.spent.store(true, Relaxed);
+    }
+
+    /// One blocked destination stops the whole link: a rule is an easy place to hide one.
+    pub fn is_blocked(&self, directory: &Snapshot) -> bool {
+        if directory.blocked_hosts.is_empty() {
+            return false;
+        }
+        // Finding a host means parsing a URL, which is too slow for every visit.
+        let list = foldhash::quality::FixedState::default().hash_one(directory.read_at);
+        if self.passed.load(Relaxed) == list {
+            return false;
+        }
+        let blocked = self.target.destinations().any(|url| directory.blocker_of(url).is_some());
+        if !blocked {
+            self.passed.store(list, Relaxed);
+        }
+        blocked
+    }
+}

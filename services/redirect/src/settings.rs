@@ -1,0 +1,54 @@
+//! The redirect service's own settings.
+
+use std::num::NonZeroU32;
+
+use bytes::Bytes;
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Redirect")]
+pub struct RedirectSettings {
+    /// The memory for cached links
+    #[arg(long, value_name = "SIZE", default_value = "128MiB", value_parser = size)]
+    pub cache_size: u64,
+
+    /// The disk space for clicks that wait to be shipped. Beyond it, redirects go on and are not counted
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    pub journal_size: u64,
+
+    /// Wrong passwords that one address may try on one link, on one process, in a minute
+    #[arg(long, value_name = "N", default_value = "10")]
+    pub password_limit: NonZeroU32,
+
+    /// A file to serve as /robots.txt [default: crawlers may follow short links]
+    #[arg(long, value_name = "FILE", value_parser = contents)]
+    pub robots_txt: Option<Bytes>,
+
+    /// The share of redirects that are traced, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value = "0.001", value_parser = share)]
+    pub trace_redirects: f64,
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    const SHAPE: &str = "expected a size such as 512KiB, 64MiB or 2GiB";
+    let number = text.trim().trim_end_matches(char::is_alphabetic);
+    let unit: u64 = match text.trim()[number.len()..].to_ascii_lowercase().trim_end_matches('b') {
+        "" => 1,
+        "k" => 1_000,
+        "m" => 1_000_000,
+        "g" => 1_000_000_000,
+        "ki" => 1 << 10,
+        "mi" => 1 << 20,
+        "gi" => 1 << 30,
+        _ => return Err(SHAPE),
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0).ok_or(SHAPE)?;
+    Ok((number * unit as f64) as u64)
+}
+
+fn contents(path: &str) -> Result<Bytes, String> {
+    std::fs::read(path).map(Bytes::from).map_err(|error| format!("cannot read the file: {error}"))
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a number from 0 to 1")
+}

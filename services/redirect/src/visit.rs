@@ -1,0 +1,132 @@
+//! What a request says about its visitor. Nothing is worked out until it is asked for.
+
+use std::net::IpAddr;
+
+use actix_web::HttpRequest;
+use actix_web::http::Method;
+use actix_web::http::header::{ACCEPT_LANGUAGE, AsHeaderName, HeaderName, REFERER, USER_AGENT};
+use firn_core::agent::{self, Agent};
+use firn_core::visit::{Visitor, first_language, query};
+use firn_core::{Domain, UnixMillis};
+use firn_runtime::attempts::network_of;
+use firn_runtime::geo::Places;
+use firn_runtime::settings::ServerSettings;
+
+use crate::journal::Click;
+
+const MAX_AGENT_BYTES: usize = 512;
+/// How browsers have marked a request that no person has made yet.
+static PURPOSES: [HeaderName; 4] = [
+    HeaderName::from_static("sec-purpose"),
+    HeaderName::from_static("purpose"),
+    HeaderName::from_static("x-purpose"),
+    HeaderName::from_static("x-moz"),
+];
+
+pub struct Visit<'a> {
+    pub request: &'a HttpRequest,
+    pub domain: &'a Domain,
+    pub now: UnixMillis,
+    settings: &'a ServerSettings,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(request: &'a HttpRequest, domain: &'a Domain, settings: &'a ServerSettings) -> Self {
+        Self { request, domain, now: UnixMillis::now(), settings }
+    }
+
+    /// As it was sent, without its leading slash.
+    pub fn path(&self) -> &'a str {
+        let path = self.request.uri().path();
+        path.strip_prefix('/').unwrap_or(path)
+    }
+
+    pub fn query(&self) -> &'a str {
+        self.request.query_string()
+    }
+
+    pub fn method(&self) -> &'a Method {
+        self.request.method()
+    }
+
+    pub fn only_reads(&self) -> bool {
+        matches!(*self.method(), Method::GET | Method::HEAD)
+    }
+
+    /// HEAD, and the OPTIONS that a browser sends ahead of a script's request, are nobody's visit.
+    pub fn counts(&self) -> bool {
+        !matches!(*self.method(), Method::HEAD | Method::OPTIONS)
+    }
+
+    /// Whether it may use up a click.
+    pub fn is_by_person(&self) -> bool {
+        self.counts() && !self.is_prefetch() && !self.agent().bot
+    }
+
+    pub fn address(&self) -> Option<IpAddr> {
+        self.settings.trusted_proxies.client(self.request)
+    }
+
+    /// For rules.
+    pub fn visitor(&self, places: &Places) -> Visitor<'a> {
+        let (Agent { os, device, .. }, address) = (self.agent(), self.address());
+        let named = str::from_utf8(self.country()).ok().filter(|country| !country.is_empty());
+        // The rest of an IPv6 address changes by the day.
+        let network = address.map(|address| network_of(address).to_string()).unwrap_or_default();
+        Visitor {
+            os,
+            device,
+            language: str::from_utf8(self.header(ACCEPT_LANGUAGE)).ok().and_then(first_language),
+            country: named.map(Into::into).or_else(|| Some(places.locate(address?).country?.to_string())),
+            query: self.query(),
+            identity: [network.as_bytes(), self.user_agent()].concat(),
+        }
+    }
+
+    /// All of a click that does not depend on the link.
+    pub fn click(&self) -> Click<'a> {
+        Click {
+            at: self.now,
+            domain: match self.domain {
+                Domain::Default => "",
+                Domain::Named(name) => name.as_str(),
+            },
+            address: self.address(),
+            user_agent: self.user_agent(),
+            referrer: self.header(REFERER),
+            country: self.country(),
+            scanned: query::is_scan(self.query()),
+            prefetch: self.is_prefetch(),
+            ..Click::default()
+        }
+    }
+
+    fn agent(&self) -> Agent {
+        agent::classify(&String::from_utf8_lossy(self.user_agent()))
+    }
+
+    fn user_agent(&self) -> &'a [u8] {
+        let whole = self.header(USER_AGENT);
+        &whole[..whole.len().min(MAX_AGENT_BYTES)]
+    }
+
+    fn is_prefetch(&self) -> bool {
+        let is_ahead =
+            |purpose: &[u8]| purpose.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
+        // The values are prefetch, prerender and preview.
+        PURPOSES.iter().any(|name| is_ahead(self.header(name)))
+    }
+
+    fn country(&self) -> &'a [u8] {
+        let from_proxy =
+            || self.request.peer_addr().is_some_and(|peer| self.settings.trusted_proxies.trusts(peer.ip()));
+        match &self.settings.geo.country_header {
+            Some(name) if from_proxy() => self.header(name),
+            _ => b"",
+        }
+    }
+
+    fn header(&self, name: impl AsHeaderName) -> &'a [u8] {
+        self.request.headers().get(name).map_or(b"", |value| value.as_bytes())
+    }
+}
