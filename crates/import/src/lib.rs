@@ -1,1 +1,71 @@
-//! Reads the files that people bring from other shorteners.
+//! Reads other shorteners' exports, and writes Firn's.
+//!
+//! [`LinkFile::open`] surveys a whole file before it hands out a single link, so whatever is ambiguous or unreadable
+//! about the file is known before anything is stored. What is wrong with one row concerns that row alone.
+//! `read` turns bytes into headings and cells, and `meaning` turns those into links.
+
+mod entry;
+mod error;
+pub mod export;
+mod meaning;
+mod options;
+mod read;
+mod repeats;
+
+use std::fs::File;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+pub use entry::{Draft, Entry, Verdict};
+pub use error::FileError;
+pub use meaning::{Description, Field, Format};
+pub use options::{Columns, DateOrder, Delimiter, Encoding, Options, Zone};
+
+use meaning::Interpreter;
+use read::Source;
+use repeats::{Repeats, Tally};
+
+pub const MAX_ROW_BYTES: usize = 1 << 20;
+
+pub struct LinkFile {
+    source: Source,
+    options: Options,
+    date_order: Option<DateOrder>,
+    repeats: Repeats,
+    pub description: Description,
+}
+
+impl LinkFile {
+    /// `scratch` is a folder for working files, which have no names and so never outlive the process.
+    pub fn open(file: File, options: Options, scratch: &Path) -> Result<Self, FileError> {
+        let length = file.metadata()?.len();
+        let source = Source::open(file, &options)?;
+        let survey = |date_order| {
+            let mut interpreter = Interpreter::new(&options, date_order);
+            let mut tally = Tally::new(length, scratch)?;
+            interpreter.read(&source, &mut |entry| tally.add(&entry, options.domain.as_ref()))?;
+            Ok::<_, FileError>((interpreter.finish(&source)?, tally))
+        };
+        let ((description, date_order), mut tally) = survey(options.date_order)?;
+        // Which of Bitly's rows is the newest was judged by its own order of day and month.
+        if description.format == Format::Bitly && date_order == Some(DateOrder::Dmy) {
+            tally = survey(date_order)?.1;
+        }
+        let repeats = tally.finish(scratch)?;
+        Ok(Self { source, options, date_order, repeats, description })
+    }
+
+    /// Hands over each link of each row, in order, until `each` breaks off.
+    pub fn read(&self, mut each: impl FnMut(Entry) -> ControlFlow<()>) -> Result<(), FileError> {
+        let mut repeats = self.repeats.reader()?;
+        let outcome =
+            Interpreter::new(&self.options, self.date_order).read(&self.source, &mut |mut entry| {
+                repeats.judge(&mut entry)?;
+                if let (Some(host), Verdict::Link(draft)) = (&self.options.domain, &mut entry.verdict) {
+                    (draft.host, draft.on_default_domain) = (Some(host.clone()), false);
+                }
+                each(entry).continue_value().ok_or(FileError::Stopped)
+            });
+        error::unless_stopped(outcome)
+    }
+}

@@ -1,0 +1,85 @@
+//! What a file says about one link.
+
+use firn_core::domain::HostName;
+use firn_core::link::{Origin, RedirectStatus};
+use firn_core::rule::Rule;
+use firn_core::{Code, Destination, Id, Link, LinkKey, UnixMillis};
+
+/// A row with two codes makes two entries.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    /// Where the row begins, as an editor or a spreadsheet counts.
+    pub line: u64,
+    /// Among the rows that hold data, from 1. It tells apart the links of a JSON file that is all one line.
+    pub row: u64,
+    /// The short link or the code, as the file has it.
+    pub old: Option<String>,
+    pub verdict: Verdict,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Verdict {
+    Link(Box<Draft>),
+    /// There is nothing to import, and nothing to mend.
+    Skipped(String),
+    /// Another row has this code, for another destination.
+    Conflict(String),
+    Rejected(String),
+}
+
+/// A link that lacks its ID, and perhaps its code.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Draft {
+    pub host: Option<HostName>,
+    /// `host` was the old server's default domain, so it means the default one here unless it is registered.
+    pub on_default_domain: bool,
+    pub code: Option<Code>,
+    pub origin: Origin,
+    pub url: Destination,
+    pub created_at: Option<UnixMillis>,
+    pub updated_at: Option<UnixMillis>,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub disabled: bool,
+    /// It had a password, and so it arrives disabled.
+    pub protected: bool,
+    pub starts_at: Option<UnixMillis>,
+    pub expires_at: Option<UnixMillis>,
+    pub max_clicks: Option<u64>,
+    /// How much of `max_clicks` is gone.
+    pub used_clicks: u64,
+    pub fallback_url: Option<Destination>,
+    pub redirect_status: RedirectStatus,
+    pub forward_query: bool,
+    pub forward_path: bool,
+    pub rules: Vec<Rule>,
+    pub imported_clicks: u64,
+    /// It had routing rules of another product's, which cannot come along.
+    pub lost_routing: bool,
+    /// Among rows with one short link the newest is right, and not the first.
+    pub newest_wins: bool,
+    /// It has no code, and an earlier row is the same link.
+    pub repeated: bool,
+}
+
+impl Draft {
+    pub fn to_link(&self, id: Id, key: LinkKey, now: UnixMillis) -> Link {
+        let created_at = self.created_at.unwrap_or(now);
+        Link {
+            updated_at: self.updated_at.unwrap_or(created_at),
+            title: self.title.clone(),
+            tags: self.tags.clone(),
+            disabled: self.disabled || self.protected,
+            starts_at: self.starts_at,
+            expires_at: self.expires_at,
+            max_clicks: self.max_clicks,
+            fallback_url: self.fallback_url.clone(),
+            redirect_status: self.redirect_status,
+            forward_query: self.forward_query,
+            forward_path: self.forward_path,
+            rules: self.rules.clone(),
+            imported_clicks: self.imported_clicks,
+            ..Link::new(id, key, self.origin, self.url.clone(), created_at)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Finds a table's header, and with it the delimiter or the sheet.
+
+use std::cmp::Reverse;
+use std::fs::File;
+
+use super::text::Text;
+use super::{Container, Head, Table, headerless, trim, workbook};
+use crate::error::excerpt;
+use crate::meaning::Layout;
+use crate::{Delimiter, Field, FileError, Options};
+
+pub(super) fn in_text(
+    file: &File,
+    text: Text,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<(Container, Table), FileError> {
+    use Delimiter::{Comma, None, Pipe, Semicolon, Tab};
+    // With one column, a comma is part of a URL. So `None` comes first, and wins a tie.
+    let delimiters = options.delimiter.map_or(vec![None, Tab, Comma, Semicolon, Pipe], |given| vec![given]);
+    let mut heads = Vec::new();
+    for delimiter in delimiters {
+        heads.push((delimiter, Container::Delimited(text, delimiter).head(file)?));
+    }
+    if heads.iter().all(|(_, head)| head.is_empty()) {
+        return Err(match text.lines(file)?.next()? {
+            Some(line) if line.too_long => FileError::RowTooLong(line.number),
+            _ => FileError::Malformed("the file is empty".into()),
+        });
+    }
+    let headers = heads.iter().filter_map(|(delimiter, head)| Some((*delimiter, find(head, options)?)));
+    let (delimiter, table) = match headers.min_by_key(|(_, table)| strength(table)) {
+        Some((delimiter, table)) => (delimiter, checked(table)?),
+        Option::None => {
+            let (delimiter, head) = headerless::delimiter(&heads, options, notes)?;
+            (*delimiter, checked(headerless::table(head, options, notes)?)?)
+        }
+    };
+    Ok((Container::Delimited(text, delimiter), table))
+}
+
+pub(super) fn in_workbook(
+    file: &File,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<(Container, Table), FileError> {
+    let mut sheets = workbook::sheets(file)?;
+    if let Some(wanted) = &options.sheet {
+        let all = listed(&sheets);
+        sheets.retain(|name| name.to_lowercase() == wanted.to_lowercase());
+        if sheets.is_empty() {
+            return Err(FileError::unclear("sheet", format!("--sheet must name one of these: {all}")));
+        }
+    }
+    let (mut found, mut first_error) = (Vec::new(), None);
+    for name in sheets {
+        let (head, mut assumed) = (Container::Sheet(name.clone()).head(file)?, Vec::new());
+        match find(&head, options).map_or_else(|| headerless::table(&head, options, &mut assumed), Ok) {
+            Ok(table) => found.push((name, table, assumed)),
+            Err(error) if !head.is_empty() => first_error = first_error.or(Some(error)),
+            Err(_) => {}
+        }
+    }
+    found.sort_by_key(|(_, table, _)| !table.has_header);
+    let mut found = found.into_iter();
+    let Some((name, table, assumed)) = found.next() else {
+        return Err(first_error.unwrap_or_else(|| FileError::Malformed("the workbook is empty".into())));
+    };
+    notes.extend(assumed);
+    let others: Vec<_> = found.map(|(name, ..)| name).collect();
+    if !others.is_empty() {
+        let (name, others) = (excerpt(&name), listed(&others));
+        notes.push(format!("Only the sheet {name} was read. Choose another with --sheet: {others}."));
+    }
+    Ok((Container::Sheet(name), checked(table)?))
+}
+
+/// The record that names a destination and the most other fields. A title may stand above it.
+fn find(head: &Head, options: &Options) -> Option<Table> {
+    let (mut candidates, mut below_a_url) = (Vec::new(), false);
+    for (line, cells) in head {
+        if cells.iter().any(|cell| cell.contains("://")) {
+            below_a_url |= cells.iter().any(|cell| headerless::is_url(cell));
+            continue;
+        }
+        let layout = Layout::of(cells.iter().map(|cell| trim(cell).into()).collect(), &options.columns);
+        let named = layout.named_fields();
+        if layout.column(Field::Url).is_some() && named > usize::from(below_a_url) {
+            candidates.push(Table { layout, first_line: *line, has_header: true });
+        }
+    }
+    candidates.into_iter().min_by_key(strength)
+}
+
+fn strength(table: &Table) -> (Reverse<usize>, u64) {
+    (Reverse(table.layout.named_fields()), table.first_line)
+}
+
+fn checked(table: Table) -> Result<Table, FileError> {
+    match &table.layout.doubt {
+        Some(doubt) => Err(FileError::unclear("columns", doubt)),
+        None => Ok(table),
+    }
+}
+
+pub(crate) fn listed(names: &[String]) -> String {
+    names.iter().take(20).map(|name| excerpt(trim(name))).collect::<Vec<_>>().join(", ")
+}
