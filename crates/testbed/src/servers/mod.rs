@@ -1,1 +1,56 @@
-//! The servers that Firn talks to.
+//! The servers that Firn talks to, as child processes on loopback with their data in a temporary folder. Starting
+//! one blocks until it is ready, and dropping it kills it.
+
+mod cassandra;
+mod certificate;
+mod collector;
+mod etcd;
+mod rabbitmq;
+mod relay;
+pub mod tools;
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+pub use cassandra::Cassandra;
+pub use certificate::Certificate;
+pub use collector::Collector;
+pub use etcd::Etcd;
+pub use rabbitmq::{RabbitMq, TestBroker};
+pub use relay::Relay;
+
+use crate::Process;
+
+const START_WITHIN: Duration = Duration::from_secs(240);
+
+/// For a server that cannot take port 0, or must come back on the same port. It is below the range that the system
+/// hands out, so no outgoing connection takes it meanwhile.
+pub fn free_port() -> u16 {
+    const PORTS: std::ops::Range<u16> = 20_000..32_000;
+    static NEXT: LazyLock<AtomicU16> =
+        LazyLock::new(|| AtomicU16::new(rand::random_range(PORTS) - PORTS.start));
+    loop {
+        let port = PORTS.start + NEXT.fetch_add(1, Ordering::Relaxed) % (PORTS.end - PORTS.start);
+        if TcpListener::bind(loopback(port)).is_ok() {
+            return port;
+        }
+    }
+}
+
+pub fn loopback(port: u16) -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, port).into()
+}
+
+pub fn await_port(process: &mut Process, address: SocketAddr) -> Result<()> {
+    let deadline = Instant::now() + START_WITHIN;
+    while TcpStream::connect(address).is_err() {
+        let is_starting = process.is_running() && Instant::now() < deadline;
+        ensure!(is_starting, "nothing came to listen on {address}:\n{}", process.output());
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(())
+}

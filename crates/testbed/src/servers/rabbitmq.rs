@@ -1,0 +1,178 @@
+//! RabbitMQ, and a test's own queues on it.
+
+use std::fs;
+use std::net::SocketAddr;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use lapin::options::{ExchangeDeleteOptions, QueueDeleteOptions};
+use lapin::uri::AMQPUri;
+use lapin::{BasicProperties, Channel, Connection, ConnectionProperties};
+use tempfile::TempDir;
+
+use super::{Certificate, Relay, await_port, free_port, loopback, tools};
+use crate::Process;
+
+pub struct RabbitMq {
+    server: Option<Process>,
+    /// Erlang's name service. Left to start by itself, it would outlive the server.
+    _epmd: Process,
+    scheme: &'static str,
+    port: u16,
+    epmd_port: u16,
+    distribution_port: u16,
+    folder: TempDir,
+}
+
+impl RabbitMq {
+    /// Says what this machine lacks, if anything.
+    pub fn check() -> Result<()> {
+        tools::find("rabbitmq-server").and(tools::find("epmd")).map(drop)
+    }
+
+    pub fn start() -> Result<Self> {
+        Self::start_with("amqp", |port| format!("listeners.tcp.1 = 127.0.0.1:{port}"))
+    }
+
+    /// It takes only TLS.
+    pub fn secured(certificate: &Certificate) -> Result<Self> {
+        let file = certificate.server().display().to_string();
+        Self::start_with("amqps", |port| {
+            format!(
+                "listeners.tcp = none\nlisteners.ssl.1 = 127.0.0.1:{port}\n\
+                 ssl_options.certfile = {file}\nssl_options.keyfile = {file}\nssl_options.verify = verify_none"
+            )
+        })
+    }
+
+    fn start_with(scheme: &'static str, listeners: impl Fn(u16) -> String) -> Result<Self> {
+        Self::check()?;
+        let (folder, port, epmd_port) = (tempfile::tempdir()?, free_port(), free_port());
+        let settings = "distribution.listener.interface = 127.0.0.1\nlog.console = true\nlog.file = false";
+        fs::write(folder.path().join("rabbitmq.conf"), format!("{}\n{settings}\n", listeners(port)))?;
+        fs::write(folder.path().join("plugins"), "[].")?;
+        let arguments = ["-address", "127.0.0.1", "-port", &epmd_port.to_string()];
+        let mut epmd = Process::spawn(tools::command("epmd")?.args(arguments))?;
+        await_port(&mut epmd, loopback(epmd_port))?;
+        let distribution_port = free_port();
+        let mut broker =
+            Self { server: None, _epmd: epmd, scheme, port, epmd_port, distribution_port, folder };
+        broker.restart()?;
+        Ok(broker)
+    }
+
+    /// The value of `FIRN_TEST_AMQP`, or of `--broker`.
+    pub fn url(&self) -> String {
+        format!("{}://guest:guest@127.0.0.1:{}", self.scheme, self.port)
+    }
+
+    /// `kill -9`.
+    pub fn kill(&mut self) {
+        self.server = None;
+    }
+
+    /// Kills the server if it still runs, and starts it again on the same data and port.
+    pub fn restart(&mut self) -> Result<()> {
+        self.kill();
+        // With this the script becomes the server, instead of its parent.
+        let mut server =
+            Process::spawn(self.command("rabbitmq-server")?.env("RUNNING_UNDER_SYSTEMD", "true"))?;
+        await_port(&mut server, loopback(self.port)).context("RabbitMQ did not start")?;
+        self.server = Some(server);
+        Ok(())
+    }
+
+    /// While the alarm is raised, the broker reads nothing from a connection that publishes.
+    pub fn set_memory_alarm(&self, raised: bool) -> Result<()> {
+        let watermark = ["set_vm_memory_high_watermark", if raised { "0" } else { "0.6" }];
+        tools::run(self.command("rabbitmqctl")?.args(watermark)).map(drop)
+    }
+
+    fn command(&self, name: &str) -> Result<Command> {
+        let (mut command, folder) = (tools::command(name)?, self.folder.path());
+        command
+            .current_dir(folder)
+            .env("HOME", folder)
+            .env("RABBITMQ_CONFIG_FILE", folder.join("rabbitmq.conf"))
+            .env("RABBITMQ_ENABLED_PLUGINS_FILE", folder.join("plugins"))
+            .env("RABBITMQ_MNESIA_BASE", folder.join("data"))
+            .env("RABBITMQ_LOG_BASE", folder)
+            .env("RABBITMQ_NODENAME", "firn@localhost")
+            .env("RABBITMQ_DIST_PORT", self.distribution_port.to_string())
+            .env("ERL_EPMD_PORT", self.epmd_port.to_string())
+            .env("ERL_EPMD_ADDRESS", "127.0.0.1")
+            // One scheduler, which does not spin while it waits.
+            .env("RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS", "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none");
+        Ok(command)
+    }
+}
+
+/// Queues that are nobody else's, and are deleted with it.
+pub struct TestBroker {
+    server: String,
+    prefix: String,
+}
+
+impl TestBroker {
+    /// On the broker that `FIRN_TEST_AMQP` names.
+    pub fn shared() -> Self {
+        Self::on(std::env::var("FIRN_TEST_AMQP").expect("FIRN_TEST_AMQP names a RabbitMQ, as amqp://…"))
+    }
+
+    pub fn on(server: String) -> Self {
+        Self { server, prefix: crate::unique("test") }
+    }
+
+    /// The value of `--broker`.
+    pub fn url(&self) -> String {
+        format!("{}?prefix={}", self.server, self.prefix)
+    }
+
+    /// A relay, and the value of `--broker` that leads through it.
+    pub fn relayed(&self) -> Result<(Relay, String)> {
+        let authority = self.server.parse::<AMQPUri>().map_err(anyhow::Error::msg)?.authority;
+        let relay = Relay::to(&format!("{}:{}", authority.host, authority.port))?;
+        let (address, mut url): (SocketAddr, reqwest::Url) = (relay.hosts().parse()?, self.url().parse()?);
+        url.set_ip_host(address.ip()).and(url.set_port(Some(address.port()))).unwrap();
+        Ok((relay, url.into()))
+    }
+
+    /// Sends any bytes at all to the `clicks` queue, or to the `changes` exchange.
+    pub async fn inject(&self, place: &str, body: &[u8]) -> Result<()> {
+        let name = format!("{}.{place}", self.prefix);
+        let (exchange, key) = if place == "changes" { (&*name, "") } else { ("", &*name) };
+        let (_connection, channel) = self.open().await?;
+        channel.confirm_select(Default::default()).await?;
+        let properties = BasicProperties::default();
+        channel
+            .basic_publish(exchange.into(), key.into(), Default::default(), body, properties)
+            .await?
+            .await?;
+        Ok(())
+    }
+
+    pub async fn delete(&self) -> Result<()> {
+        let (connection, channel) = self.open().await?;
+        let name = |ending| format!("{}.{ending}", self.prefix).into();
+        for queue in ["clicks", "clicks.dead"] {
+            channel.queue_delete(name(queue), QueueDeleteOptions::default()).await?;
+        }
+        channel.exchange_delete(name("changes"), ExchangeDeleteOptions::default()).await?;
+        Ok(connection.close(200, "done".into()).await?)
+    }
+
+    async fn open(&self) -> Result<(Connection, Channel)> {
+        let connection = Connection::connect(&self.server, ConnectionProperties::default()).await?;
+        let channel = connection.create_channel().await?;
+        Ok((connection, channel))
+    }
+}
+
+impl Drop for TestBroker {
+    fn drop(&mut self) {
+        // On a thread of its own, since a runtime cannot be blocked on from inside another. The broker may be gone.
+        let _ = std::thread::scope(|scope| {
+            scope.spawn(|| tokio::runtime::Runtime::new().unwrap().block_on(self.delete())).join()
+        });
+    }
+}

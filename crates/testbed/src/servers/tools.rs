@@ -1,0 +1,64 @@
+//! Finds the programs that tests need, and says how to get a missing one.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// Each program, with its packages on conda-forge and on Debian.
+const PACKAGES: &[(&str, &str, Option<&str>)] = &[
+    ("java", "openjdk=17", Some("openjdk-17-jre-headless")),
+    ("mvn", "maven", Some("maven")),
+    ("rabbitmq-server", "rabbitmq-server", Some("rabbitmq-server")),
+    ("epmd", "rabbitmq-server", Some("rabbitmq-server")),
+    ("nginx", "nginx", Some("nginx")),
+    ("etcd", "etcd", Some("etcd-server")),
+    ("openssl", "openssl", Some("openssl")),
+    ("promtool", "prometheus", Some("prometheus")),
+    ("docker-compose", "docker-compose", None),
+    ("kube-apiserver", "kubernetes-server", None),
+    ("kubectl", "kubernetes-client", None),
+];
+
+/// Where downloads are kept between runs: `FIRN_TEST_CACHE`, or else `~/.cache/firn`.
+pub fn cache() -> PathBuf {
+    let home = || env::home_dir().unwrap_or_else(env::temp_dir).join(".cache/firn");
+    env::var_os("FIRN_TEST_CACHE").map_or_else(home, PathBuf::from)
+}
+
+/// Looks in the cache's `tools`, then on `PATH`.
+pub fn find(name: &str) -> Result<PathBuf> {
+    folders().map(|folder| folder.join(name)).find(|path| path.is_file()).with_context(|| {
+        let Some((_, conda, debian)) = PACKAGES.iter().find(|(program, ..)| *program == name) else {
+            return format!("{name} is not on PATH");
+        };
+        let apt = debian.map(|package| format!("`apt install {package}` or ")).unwrap_or_default();
+        format!("{name} is not on PATH: get it with {apt}conda-forge's `{conda}`")
+    })
+}
+
+/// The program, with its neighbours on its `PATH`.
+pub fn command(name: &str) -> Result<Command> {
+    let mut command = Command::new(find(name)?);
+    command.env("PATH", env::join_paths(folders())?);
+    Ok(command)
+}
+
+/// Runs a command that must succeed, and answers with what it printed.
+pub fn run(command: &mut Command) -> Result<String> {
+    let name = Path::new(command.get_program()).display().to_string();
+    let output = command.output().with_context(|| format!("cannot run {name}"))?;
+    let [printed, complaint] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
+    ensure!(output.status.success(), "{name} failed ({}):\n{printed}{complaint}", output.status);
+    Ok(printed)
+}
+
+fn folders() -> impl Iterator<Item = PathBuf> {
+    let tools = cache().join("tools");
+    // The first two hold the real rabbitmq-server. The one on PATH is a wrapper, which may change user.
+    let first = [tools.join("lib/rabbitmq/sbin"), "/usr/lib/rabbitmq/bin".into(), tools.join("bin")];
+    let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    first.into_iter().chain(path).chain(["/usr/sbin".into()])
+}
