@@ -4,6 +4,7 @@ mod local;
 mod rabbit;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -13,9 +14,12 @@ use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 
 pub use local::LocalBus;
-pub use rabbit::{BrokerUrl, RabbitBus};
+pub use rabbit::{BrokerUrl, DeadLetters, RabbitBus};
 
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// How many changes a receiver may fall behind.
+const CHANGES_KEPT: usize = 1024;
 
 #[async_trait]
 pub trait Bus: Send + Sync {
@@ -40,6 +44,11 @@ pub trait Bus: Send + Sync {
 pub trait Consumer: Send + Sync {
     /// `Ok` means that the batch is stored for good.
     async fn consume(&self, batch: Bytes) -> Result<(), ConsumeError>;
+
+    /// The age at which a batch is of no more use. Dead letters are thrown away then, since they hold addresses.
+    fn retention(&self) -> Option<Duration> {
+        None
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

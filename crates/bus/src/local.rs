@@ -8,7 +8,7 @@ use bytes::Bytes;
 use tokio::sync::{broadcast, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Bus, BusError, Change, ConsumeError, Consumer};
+use crate::{Bus, BusError, CHANGES_KEPT, Change, ConsumeError, Consumer};
 
 /// Covers the moment at start-up between the journal's first batch and the consumer's arrival.
 const CONSUMER_WAIT: Duration = Duration::from_secs(5);
@@ -20,7 +20,7 @@ pub struct LocalBus {
 
 impl Default for LocalBus {
     fn default() -> Self {
-        Self { consumer: watch::Sender::new(None), changes: broadcast::Sender::new(1024) }
+        Self { consumer: watch::Sender::new(None), changes: broadcast::Sender::new(CHANGES_KEPT) }
     }
 }
 
