@@ -1,10 +1,62 @@
-//! `firn migrate`.
+//! `firn migrate`. It is safe to run twice, and while servers are running.
+
+use std::num::NonZeroU16;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use firn_runtime::data_folder;
+use firn_runtime::settings::{StorageSettings, duration};
+use firn_store::OpenError;
+use firn_store::scylla::{self, Replication, StoreUrl};
+use serde_json::json;
+
+use crate::output::Output;
 
 #[derive(clap::Args)]
-pub struct Migrate {}
+pub struct Migrate {
+    #[command(flatten)]
+    storage: StorageSettings,
+
+    /// Copies of each row in each datacenter, for a new keyspace [default: 3, or the nodes if there are fewer]
+    #[arg(long, value_name = "N")]
+    replication: Option<NonZeroU16>,
+
+    /// How long to keep trying a store that does not answer
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    wait: Duration,
+
+    #[command(flatten)]
+    output: Output,
+}
 
 impl Migrate {
-    pub async fn run(self) -> anyhow::Result<()> {
-        anyhow::bail!("this command is not built yet")
+    pub async fn run(self) -> Result<()> {
+        let Some(url) = &self.storage.store else {
+            let folder = &self.storage.data_dir;
+            let _lock = data_folder::lock(folder)?;
+            firn_store::sqlite::open(folder)?;
+            return self
+                .output
+                .show(&json!({ "store": folder }), |_| format!("{} is up to date", folder.display()));
+        };
+        let (from, to) = self.migrate(url).await?;
+        self.output.show(&json!({ "store": url.to_string(), "from": from, "to": to }), |_| match from {
+            _ if from == to => format!("{url} is up to date, at schema version {to}"),
+            0 => format!("{url} is ready, at schema version {to}"),
+            _ => format!("{url} went from schema version {from} to {to}"),
+        })
+    }
+
+    async fn migrate(&self, url: &StoreUrl) -> Result<(u32, u32), OpenError> {
+        let started = Instant::now();
+        loop {
+            match scylla::migrate(url, self.replication.map(|copies| Replication(copies.get()))).await {
+                Err(error @ OpenError::Unavailable { .. }) if started.elapsed() < self.wait => {
+                    eprintln!("waiting: {:#}", anyhow::Error::from(error));
+                    tokio::time::sleep(Duration::from_secs(2)).await;
+                }
+                outcome => return outcome,
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Versioned migrations. A keyspace records its version, and the oldest version whose programs may still use it,
 //! so that old pods still start during a rolling upgrade.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use scylla::client::session::Session;
@@ -34,8 +35,30 @@ const KNOWN: u32 = MIGRATIONS.len() as u32;
 #[derive(Debug, Clone, Copy)]
 pub struct Replication(pub u16);
 
+impl Replication {
+    /// More copies than nodes would leave a keyspace that takes no write, or that tolerates no failure.
+    fn choose(wanted: Option<Self>, session: &Session) -> Result<Self, BoxError> {
+        let (cluster, mut datacenters) = (session.get_cluster_state(), HashMap::<_, u16>::new());
+        for node in cluster.get_nodes_info() {
+            *datacenters.entry(&node.datacenter).or_default() += 1;
+        }
+        let nodes = datacenters.into_values().min().unwrap_or(1);
+        match wanted {
+            Some(Self(copies)) if copies > nodes => Err(format!(
+                "replication {copies} needs as many nodes in each datacenter, and one has {nodes}"
+            )
+            .into()),
+            wanted => Ok(wanted.unwrap_or(Self(nodes.min(3)))),
+        }
+    }
+}
+
 /// Creates the keyspace if need be, and brings it to this version. Answers with the versions before and after.
-pub async fn migrate(url: &StoreUrl, replication: Replication) -> Result<(u32, u32), OpenError> {
+pub async fn migrate(
+    url: &StoreUrl,
+    replication: impl Into<Option<Replication>>,
+) -> Result<(u32, u32), OpenError> {
+    let replication = replication.into();
     let session = connect::session(url).await?;
     let found = match check(&session, url).await {
         Ok(found) => return Ok((found, found)),
@@ -50,7 +73,7 @@ pub async fn migrate(url: &StoreUrl, replication: Replication) -> Result<(u32, u
 async fn apply(
     session: &Session,
     url: &StoreUrl,
-    replication: Replication,
+    replication: Option<Replication>,
     found: u32,
 ) -> Result<(), BoxError> {
     let run = async |text: &str| {
@@ -63,7 +86,8 @@ async fn apply(
         run(&format!(
             "CREATE KEYSPACE IF NOT EXISTS {} WITH replication = \
              {{'class': 'NetworkTopologyStrategy', 'replication_factor': {}}}",
-            url.keyspace, replication.0
+            url.keyspace,
+            Replication::choose(replication, session)?.0
         ))
         .await?;
     }
