@@ -17,6 +17,9 @@ pub struct Link {
     pub created_at: UnixMillis,
     pub updated_at: UnixMillis,
     pub url: Destination,
+    /// The name of the key that made it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub created_by: Option<String>,
     /// A tombstone: it holds the code, so that a printed link cannot pass to someone else.
     #[serde(default, skip_serializing_if = "is_default")]
     pub deleted: bool,
@@ -58,6 +61,13 @@ pub struct LinkKey {
     pub code: Code,
 }
 
+/// A tag exists while a link carries it. Registering one lists it before any does.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tag {
+    pub name: String,
+}
+
 /// Where a code came from. Only a chosen one also matches in another letter case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -95,6 +105,7 @@ impl Link {
             created_at: now,
             updated_at: now,
             url,
+            created_by: None,
             deleted: false,
             title: None,
             tags: Vec::new(),

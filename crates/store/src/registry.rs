@@ -1,10 +1,11 @@
-//! The small sets that are read whole and change rarely: domains, keys, blocked hosts and recorded settings.
+//! The small sets that are read whole and change rarely: domains, keys, blocked hosts, tags and recorded settings.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use firn_core::domain::{BlockedHost, DomainRecord};
 use firn_core::key::ApiKey;
+use firn_core::link::Tag;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -109,6 +110,13 @@ impl Record for ApiKey {
     const KIND: &'static str = "key";
     fn name(&self) -> String {
         self.hash.clone()
+    }
+}
+
+impl Record for Tag {
+    const KIND: &'static str = "tag";
+    fn name(&self) -> String {
+        self.name.clone()
     }
 }
 

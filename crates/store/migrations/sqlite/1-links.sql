@@ -32,6 +32,8 @@ CREATE TABLE link_history (
     PRIMARY KEY (link, version)
 ) WITHOUT ROWID;
 
+CREATE TABLE purged_links (id INTEGER PRIMARY KEY);
+
 CREATE TABLE reservations (
     name        TEXT PRIMARY KEY,
     expires_at  INTEGER NOT NULL,

@@ -39,6 +39,9 @@ pub trait LinkStore: Send + Sync {
     /// Removes the link and its history if it still has this ID and version, which frees its code.
     async fn purge(&self, link: &Link) -> Result<Swap>;
 
+    /// Tells a link that is gone from one that was never stored. Only meaningful for an ID that no link has.
+    async fn was_purged(&self, id: Id) -> Result<bool>;
+
     /// Newest first. A page can be short, or empty, and still have a cursor.
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage>;
 
@@ -50,6 +53,9 @@ pub trait LinkStore: Send + Sync {
 
     /// The changes to a link below version `before`, newest first.
     async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>>;
+
+    /// For a restore: writes the history of a link that was stored whole. It can be repeated.
+    async fn put_history(&self, id: Id, events: &[Event]) -> Result<()>;
 
     /// What was last reserved under `name`, unless it has lapsed.
     async fn reservation(&self, name: &str) -> Result<Option<Reservation>>;

@@ -5,8 +5,8 @@ mod address;
 mod clicks;
 mod codes;
 mod connect;
-#[allow(dead_code)]
 mod cql;
+mod links;
 mod registry;
 mod schema;
 mod usage;
@@ -27,7 +27,7 @@ pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
     schema::check(&session, url).await?;
     let cql = Cql::new(session);
     Ok(Store {
-        links: crate::sqlite::in_memory()?.links,
+        links: Arc::new(links::CqlLinks::new(cql.clone())),
         registry: Registry(Arc::new(registry::CqlRecords(cql.clone()))),
         usage: Arc::new(usage::CqlUsage(cql.clone())),
         workers: Arc::new(workers::CqlWorkers::new(cql.clone())),

@@ -46,13 +46,20 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap> {
-        let (old, new, event) = (old.clone(), rows::Row::of(new)?, serde_json::to_string(event)?);
+        let (old, new, event) = (old.clone(), rows::Row::of(new)?, event.clone());
         self.0.write("UPDATE links", move |db| rows::replace(db, &old, &new, &event)).await
     }
 
     async fn purge(&self, link: &Link) -> Result<Swap> {
         let link = link.clone();
         self.0.write("DELETE links", move |db| rows::purge(db, &link)).await
+    }
+
+    async fn was_purged(&self, id: Id) -> Result<bool> {
+        let select = "SELECT 1 FROM purged_links WHERE id = ?";
+        self.0
+            .read("SELECT purged_links", move |db| Ok(db.prepare_cached(select)?.exists([id.signed()])?))
+            .await
     }
 
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage> {
@@ -83,6 +90,14 @@ impl LinkStore for SqliteLinks {
             "SELECT event FROM link_history WHERE link = ? AND version < ? ORDER BY version DESC LIMIT ?";
         let values = [id.signed(), before.into(), limit as i64];
         self.0.read("SELECT link_history", move |db| documents(db, select, values)).await
+    }
+
+    async fn put_history(&self, id: Id, events: &[Event]) -> Result<()> {
+        let events = events.to_vec();
+        let work = move |db: &rusqlite::Transaction<'_>| {
+            events.iter().try_for_each(|event| rows::record(db, id, event))
+        };
+        self.0.write("INSERT link_history", work).await
     }
 
     async fn reservation(&self, name: &str) -> Result<Option<Reservation>> {

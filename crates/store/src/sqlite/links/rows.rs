@@ -1,11 +1,11 @@
 //! Writes a link's row together with its index entries.
 
 use firn_core::link::Origin;
-use firn_core::{Code, Domain, Link};
+use firn_core::{Code, Domain, Id, Link};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{documents, terms};
-use crate::links::{Claim, url_hash};
+use crate::links::{Claim, Event, url_hash};
 use crate::{Result, Swap};
 
 const COUNT_BITS: u32 = 16;
@@ -79,25 +79,31 @@ fn free_position(db: &Connection, link: &Link) -> Result<i64> {
     }
 }
 
-pub(super) fn replace(db: &Connection, old: &Link, new: &Row, event: &str) -> Result<Swap> {
+pub(super) fn replace(db: &Connection, old: &Link, new: &Row, event: &Event) -> Result<Swap> {
     let Some(position) = unindex_if_current(db, old)? else { return Ok(Swap::Stale) };
     db.prepare_cached("UPDATE links SET url_hash = ?, link = ? WHERE position = ?")?.execute(params![
         url_hash(&new.link.url),
         new.json,
         position
     ])?;
-    db.prepare_cached("REPLACE INTO link_history VALUES (?, ?, ?)")?.execute(params![
-        old.id.signed(),
-        new.link.version,
-        event
-    ])?;
+    record(db, old.id, event)?;
     index(db, position, new)?;
     Ok(Swap::Done)
+}
+
+pub(super) fn record(db: &Connection, id: Id, event: &Event) -> Result<()> {
+    db.prepare_cached("REPLACE INTO link_history VALUES (?, ?, ?)")?.execute(params![
+        id.signed(),
+        event.version,
+        serde_json::to_string(event)?
+    ])?;
+    Ok(())
 }
 
 pub(super) fn purge(db: &Connection, link: &Link) -> Result<Swap> {
     let Some(position) = unindex_if_current(db, link)? else { return Ok(Swap::Stale) };
     db.execute("DELETE FROM links WHERE position = ?", [position])?;
+    db.execute("INSERT OR IGNORE INTO purged_links VALUES (?)", [link.id.signed()])?;
     db.execute("DELETE FROM link_history WHERE link = ?", [link.id.signed()])?;
     Ok(Swap::Done)
 }

@@ -1,0 +1,176 @@
+//! Links on CQL. The `links` row is the truth. Look-up tables are written before it and checked against it when they
+//! are read, so a crash between the writes hides nothing.
+
+mod history;
+mod lists;
+mod lookups;
+mod reservations;
+mod search;
+
+use async_trait::async_trait;
+use firn_core::{Code, Domain, Id, Link, LinkKey};
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::Cql;
+use crate::links::{Claim, Event, LinkPage, LinkQuery, LinkStore, Reservation};
+use crate::{Result, Swap};
+
+/// How many links one call reads or writes at once.
+const AT_ONCE: usize = 32;
+
+pub(super) struct CqlLinks {
+    cql: Cql,
+    lists: lists::Lists,
+}
+
+impl CqlLinks {
+    pub(super) fn new(cql: Cql) -> Self {
+        Self { lists: lists::Lists::new(cql.clone()), cql }
+    }
+
+    /// The link, and the event that made its version.
+    async fn row(&self, domain: &str, code: &str) -> Result<Option<(Link, Option<String>)>> {
+        let select = "SELECT link, event FROM links WHERE domain = ? AND code = ?";
+        let row: Option<(String, Option<String>)> =
+            self.cql.row("SELECT links", select, (domain, code)).await?;
+        row.map(|(link, event)| Ok((serde_json::from_str(&link)?, event))).transpose()
+    }
+
+    /// The link that a look-up row points at, unless that row has been left behind.
+    async fn pointed_at(&self, id: i64, domain: &str, code: &str) -> Result<Option<Link>> {
+        Ok(self.row(domain, code).await?.map(|(link, _)| link).filter(|link| link.id.signed() == id))
+    }
+
+    async fn insert_one(&self, link: &Link) -> Result<Claim> {
+        let (domain, code, json) =
+            (link.domain.as_stored(), link.code.as_str(), serde_json::to_string(link)?);
+        let attempt = || async {
+            if let Some((holder, _)) = self.row(domain, code).await? {
+                return Ok(Some(Claim::against(link, holder)));
+            }
+            self.add_lookups(link).await?;
+            let insert =
+                "INSERT INTO links (domain, code, id, version, link) VALUES (?, ?, ?, ?, ?) IF NOT EXISTS";
+            let values = (domain, code, link.id.signed(), i64::from(link.version), &json);
+            Ok(self.cql.write_if("INSERT links", insert, values).await?.then_some(Claim::Won))
+        };
+        self.cql.settle((domain, code), attempt).await
+    }
+}
+
+#[async_trait]
+impl LinkStore for CqlLinks {
+    async fn get(&self, key: &LinkKey) -> Result<Option<Link>> {
+        Ok(self.row(key.domain.as_stored(), key.code.as_str()).await?.map(|(link, _)| link))
+    }
+
+    async fn get_by_id(&self, id: Id) -> Result<Option<Link>> {
+        let Some((domain, code)) = self.key_of(id).await? else { return Ok(None) };
+        self.pointed_at(id.signed(), &domain, &code).await
+    }
+
+    async fn chosen_like(&self, domain: &Domain, code: &Code) -> Result<Vec<Link>> {
+        self.spellings(domain, code).await
+    }
+
+    async fn insert_all(&self, links: &[Link]) -> Result<Vec<Claim>> {
+        // Inserts of one key take their turns in the order in which they start.
+        let inserts: Vec<_> = links.iter().map(|link| self.insert_one(link)).collect();
+        stream::iter(inserts).buffered(AT_ONCE).try_collect().await
+    }
+
+    async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap> {
+        let (domain, code) = (old.domain.as_stored(), old.code.as_str());
+        let (json, event) = (serde_json::to_string(new)?, serde_json::to_string(event)?);
+        let attempt = || async {
+            let Some((stored, last_event)) = self.row(domain, code).await? else {
+                return Ok(Some(Swap::Stale));
+            };
+            if (stored.id, stored.version) != (old.id, old.version) {
+                return Ok(Some(Swap::done_if(stored == *new && last_event.as_ref() == Some(&event))));
+            }
+            tokio::try_join!(self.lists.enter(new), self.file_event(old.id, old.version, last_event))?;
+            let update = "UPDATE links SET version = ?, link = ?, event = ? WHERE domain = ? AND code = ? \
+                          IF id = ? AND version = ?";
+            let values = (
+                i64::from(new.version),
+                &json,
+                &event,
+                domain,
+                code,
+                old.id.signed(),
+                i64::from(old.version),
+            );
+            Ok(self.cql.write_if("UPDATE links", update, values).await?.then_some(Swap::Done))
+        };
+        let swap = self.cql.settle((domain, code), attempt).await?;
+        if swap == Swap::Done {
+            // Only tidiness: readers pass over an entry that is left behind.
+            let _ = self.lists.leave(old, Some(new)).await;
+        }
+        Ok(swap)
+    }
+
+    async fn purge(&self, link: &Link) -> Result<Swap> {
+        let (domain, code) = (link.domain.as_stored(), link.code.as_str());
+        let attempt = || async {
+            match self.pointed_at(link.id.signed(), domain, code).await? {
+                None => return Ok(Some(Swap::done_if(self.was_purged(link.id).await?))),
+                Some(stored) if stored.version != link.version => return Ok(Some(Swap::Stale)),
+                Some(_) => self.mark_purged(link.id).await?,
+            }
+            let delete = "DELETE FROM links WHERE domain = ? AND code = ? IF id = ? AND version = ?";
+            let values = (domain, code, link.id.signed(), i64::from(link.version));
+            Ok(self.cql.write_if("DELETE links", delete, values).await?.then_some(Swap::Done))
+        };
+        let swap = self.cql.settle((domain, code), attempt).await?;
+        if swap == Swap::Done {
+            tokio::try_join!(self.remove_lookups(link), self.erase_history(link))?;
+        }
+        Ok(swap)
+    }
+
+    async fn was_purged(&self, id: Id) -> Result<bool> {
+        self.is_marked_purged(id).await
+    }
+
+    async fn list(&self, query: &LinkQuery) -> Result<LinkPage> {
+        self.page(query).await
+    }
+
+    async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        let mut query = LinkQuery { tag: Some(tag.into()), limit: 2000, ..LinkQuery::default() };
+        let mut links = Vec::new();
+        loop {
+            let page = self.page(&query).await?;
+            links.extend(page.links.into_iter().map(|link| (link.id, link.domain)));
+            query.cursor = page.next;
+            if query.cursor.is_none() {
+                return Ok(links);
+            }
+        }
+    }
+
+    async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>> {
+        self.tags_in_use(domains, after, limit).await
+    }
+
+    async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {
+        self.events(id, before, limit).await
+    }
+
+    async fn put_history(&self, id: Id, events: &[Event]) -> Result<()> {
+        for event in events {
+            self.file_event(id, event.version, Some(serde_json::to_string(event)?)).await?;
+        }
+        Ok(())
+    }
+
+    async fn reservation(&self, name: &str) -> Result<Option<Reservation>> {
+        reservations::get(&self.cql, name).await
+    }
+
+    async fn reserve(&self, name: &str, replacing: Option<Id>, wanted: &Reservation) -> Result<Reservation> {
+        reservations::reserve(&self.cql, name, replacing, wanted).await
+    }
+}
