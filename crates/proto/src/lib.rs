@@ -6,3 +6,10 @@ pub mod clicks {
 
     include!("generated/firn.clicks.v1.rs");
 }
+
+pub mod ids {
+    /// The encoded `FileDescriptorSet`, for gRPC reflection.
+    pub const DESCRIPTORS: &[u8] = include_bytes!("generated/ids.descriptors");
+
+    include!("generated/firn.ids.v1.rs");
+}

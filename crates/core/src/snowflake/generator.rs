@@ -56,8 +56,13 @@ impl Generator {
         Ok(Run { first, count })
     }
 
+    /// Why nothing could be minted at `now`.
+    pub fn hindrance(&self, now: UnixMillis) -> Option<MintError> {
+        self.peek(now).err()
+    }
+
     /// The next ID, and how many are left in this millisecond.
-    pub fn peek(&self, now: UnixMillis) -> Result<(Id, u16), MintError> {
+    fn peek(&self, now: UnixMillis) -> Result<(Id, u16), MintError> {
         let elapsed = self.layout.elapsed(now)?;
         let reserved = self.reserved.filter(|reserved| now < reserved.until).ok_or(MintError::NotReserved)?;
         let earliest = self.last.max(reserved.from);

@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Id, UnixMillis};
+use crate::id::IdError;
+use crate::{Id, UnixMillis, base62};
 
 const TIME_BITS: u8 = 41;
 pub const NODE_BITS: u8 = 10;
@@ -110,6 +111,20 @@ impl Layout {
             sequence: id.get() as u16 % IDS_PER_MS,
         }
     }
+}
+
+/// Reads an ID in decimal, or in Base62 if it is not all digits.
+pub fn parse_id(text: &str) -> Result<Id, String> {
+    if text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return text.parse().map_err(|error: IdError| error.to_string());
+    }
+    parse_base62_id(text)
+}
+
+pub fn parse_base62_id(text: &str) -> Result<Id, String> {
+    let number =
+        base62::decode(text).map_err(|error| format!("this is no ID in decimal or Base62: {error}"))?;
+    Id::try_from(number).map_err(|error| error.to_string())
 }
 
 impl fmt::Display for Layout {

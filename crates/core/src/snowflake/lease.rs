@@ -73,7 +73,9 @@ impl Lease {
         self.terms.layout.elapsed(now)?;
         let old = match held.or_else(|| self.ours(rows).cloned()) {
             Some(row) => row,
-            None => WorkerRow { reserved_from: now, ..self.choose(rows, now, dice)? },
+            None => self
+                .choose(rows, now, dice)
+                .map(|row| WorkerRow { reserved_from: row.reserved_until, ..row })?,
         };
         Ok(WorkerRow {
             revision: old.revision + 1,

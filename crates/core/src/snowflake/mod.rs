@@ -4,9 +4,11 @@
 mod generator;
 mod layout;
 mod lease;
+mod permutation;
 mod worker;
 
 pub use generator::{Generator, MAX_STEP_BACK_MS, MintError, Run};
-pub use layout::{IDS_PER_MS, Layout, NODE_BITS, Node, Parts, TimeError};
+pub use layout::{IDS_PER_MS, Layout, NODE_BITS, Node, Parts, TimeError, parse_base62_id, parse_id};
 pub use lease::{Lease, Obstacle, Terms};
+pub use permutation::Permutation;
 pub use worker::{Holder, WorkerRow};

@@ -1,11 +1,15 @@
 //! The workers' rows, on which processes lease a number and reserve time to mint in.
 
+mod etcd;
+mod etcd_url;
 mod state;
 
 use async_trait::async_trait;
 use firn_core::snowflake::WorkerRow;
 
-pub use state::{IdState, RecordedLayout, restore_id_state, save_id_state};
+pub use etcd::Etcd;
+pub use etcd_url::EtcdUrl;
+pub use state::{IdState, OtherLayout, RecordedLayout, restore_id_state, save_id_state};
 
 use crate::{Result, Swap};
 

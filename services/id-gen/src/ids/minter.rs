@@ -8,6 +8,7 @@ use firn_runtime::Problem;
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::Counter;
 use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::Notify;
 
 /// How long a caller waits for a reservation that is on its way.
 const RESERVATION_WAIT: Duration = Duration::from_secs(2);
@@ -18,13 +19,15 @@ const REASONS: [&str; 4] = ["clock_behind", "no_worker", "clock_before_epoch", "
 pub struct Minter {
     generator: Mutex<Generator>,
     obstacle: Mutex<Option<Obstacle>>,
+    /// Rung when the reservation has run out early, as it does if the clock jumps ahead.
+    pub(super) starved: Notify,
     logged_at: Mutex<Option<Instant>>,
     minted: Counter<u64>,
     refusals: Counter<u64>,
 }
 
 impl Minter {
-    pub fn new(layout: Layout) -> Self {
+    pub(super) fn new(layout: Layout) -> Self {
         let meter = opentelemetry::global::meter("firn");
         let minted = meter.u64_counter("firn.ids.minted").with_description("IDs minted").build();
         let refusals =
@@ -36,6 +39,7 @@ impl Minter {
         Self {
             generator: Mutex::new(Generator::new(layout)),
             obstacle: Mutex::default(),
+            starved: Notify::new(),
             logged_at: Mutex::default(),
             minted,
             refusals,
@@ -55,14 +59,13 @@ impl Minter {
         Ok(ids)
     }
 
-    pub fn generator(&self) -> MutexGuard<'_, Generator> {
+    pub(super) fn generator(&self) -> MutexGuard<'_, Generator> {
         self.generator.lock()
     }
 
-    /// Says why there is no reservation, and whether that is news.
-    pub(super) fn set_obstacle(&self, obstacle: Option<Obstacle>) -> bool {
-        let mut known = self.obstacle.lock();
-        std::mem::replace(&mut *known, obstacle) != *known
+    /// Says why there is no reservation, and answers with the earlier reason.
+    pub(super) fn set_obstacle(&self, obstacle: Option<Obstacle>) -> Option<Obstacle> {
+        std::mem::replace(&mut self.obstacle.lock(), obstacle)
     }
 
     async fn run(&self, wanted: usize) -> Result<Run, Problem> {
@@ -78,6 +81,7 @@ impl Minter {
                 // A timer would overshoot by up to a millisecond, and so halve the rate.
                 Err(MintError::WaitUntil(_)) => tokio::task::yield_now().await,
                 Err(MintError::NotReserved) if waited < RESERVATION_WAIT && self.may_be_reserved_soon() => {
+                    self.starved.notify_waiters();
                     tokio::time::sleep(LOOK_AGAIN).await;
                     waited += LOOK_AGAIN;
                 }
