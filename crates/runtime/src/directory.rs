@@ -65,6 +65,10 @@ impl Snapshot {
         })
     }
 
+    pub fn key_count(&self) -> usize {
+        self.keys.len()
+    }
+
     /// The entry that blocks `destination`: its host, or a parent of it.
     pub fn blocker_of(&self, destination: &Destination) -> Option<&HostName> {
         if self.blocked_hosts.is_empty() {

@@ -1,14 +1,24 @@
 //! The write side: mints IDs and codes, and makes and manages the links that carry them.
 
+mod blocked_hosts;
 pub mod codes;
+mod docs;
+mod domains;
 pub mod ids;
-pub mod transfer;
+mod keys;
+mod links;
+mod registered;
+mod tags;
+mod transfer;
 
 use std::sync::Arc;
 
-use actix_web::web::ServiceConfig;
+use actix_web::web::{self, ServiceConfig};
 use async_trait::async_trait;
 use firn_runtime::{Context, Service};
+use utoipa::OpenApi;
+
+pub use links::{LinkSettings, qr_code};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "IDs and links")]
@@ -17,6 +27,8 @@ pub struct IdGenSettings {
     pub ids: ids::IdSettings,
     #[command(flatten)]
     pub codes: codes::CodeSettings,
+    #[command(flatten)]
+    pub links: LinkSettings,
 }
 
 impl IdGenSettings {
@@ -26,28 +38,45 @@ impl IdGenSettings {
     }
 }
 
-struct IdGen {
-    ids: Arc<ids::Ids>,
-}
+struct IdGen(web::Data<links::Links>);
 
 pub async fn start(context: &Context, settings: IdGenSettings) -> anyhow::Result<Arc<dyn Service>> {
     let ids = ids::Ids::start(context, &settings.ids).await?;
-    let _codes = codes::Codes::start(context, &settings.codes).await?;
-    Ok(Arc::new(IdGen { ids }))
+    let codes = codes::Codes::start(context, &settings.codes).await?;
+    let links = links::Links { context: context.clone(), ids, codes, settings: settings.links };
+    Ok(Arc::new(IdGen(web::Data::new(links))))
+}
+
+/// This service's part of the API description.
+pub fn openapi() -> utoipa::openapi::OpenApi {
+    links::Routes::openapi()
+        .merge_from(tags::Routes::openapi())
+        .merge_from(domains::Routes::openapi())
+        .merge_from(keys::Routes::openapi())
+        .merge_from(blocked_hosts::Routes::openapi())
+        .merge_from(transfer::openapi())
+        .merge_from(ids::openapi())
 }
 
 #[async_trait]
 impl Service for IdGen {
     fn api(&self, routes: &mut ServiceConfig) {
-        self.ids.api(routes);
-        transfer::routes(routes);
+        self.0.ids.api(routes);
+        routes
+            .app_data(self.0.clone())
+            .configure(links::routes)
+            .configure(tags::routes)
+            .configure(domains::routes)
+            .configure(keys::routes)
+            .configure(blocked_hosts::routes)
+            .configure(transfer::routes);
     }
 
     fn pages(&self, routes: &mut ServiceConfig) {
-        firn_dashboard::routes(routes);
+        routes.configure(docs::routes).configure(firn_dashboard::routes);
     }
 
     async fn drain(&self) {
-        self.ids.drain().await;
+        self.0.ids.drain().await;
     }
 }

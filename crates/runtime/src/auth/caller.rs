@@ -43,9 +43,12 @@ impl Caller {
         }
     }
 
-    /// What concerns the whole server would let a key that is held to some domains reach the others.
     pub fn require_admin(&self) -> Result<(), Problem> {
-        self.require(Scope::Admin)?;
+        self.require(Scope::Admin).and_then(|()| self.require_every_domain())
+    }
+
+    /// What concerns the whole server would let a key that is held to some domains reach the others.
+    pub fn require_every_domain(&self) -> Result<(), Problem> {
         let refusal =
             || Problem::forbidden("other_domain", "this concerns every domain, and this key is held to some");
         self.domains.is_none().then_some(()).ok_or_else(refusal)

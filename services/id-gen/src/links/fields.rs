@@ -1,0 +1,186 @@
+//! The fields that a caller can write, and how they change a link.
+
+use std::collections::HashSet;
+
+use firn_core::link::RedirectStatus;
+use firn_core::rule::{Conditions, Rule};
+use firn_core::{Destination, Link, UnixMillis};
+use firn_runtime::api::Field;
+use firn_runtime::{Problem, password};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{Links, checks, utm};
+
+const MAX_PASSWORD_BYTES: usize = 1000;
+
+/// Only the fields that are sent change. `null` clears one, or puts its default back.
+#[derive(Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LinkFields {
+    /// At most 8,192 bytes. Without a scheme it gains `https://`.
+    #[serde(default)]
+    #[schema(value_type = String, required = false, examples("https://example.com/spring"))]
+    pub url: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>, max_length = 1000)]
+    pub title: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<String>>, max_items = 50)]
+    pub tags: Field<Vec<String>>,
+    #[serde(default)]
+    #[schema(value_type = Option<bool>)]
+    pub disabled: Field<bool>,
+    #[serde(default)]
+    #[schema(value_type = Option<UnixMillis>)]
+    pub starts_at: Field<UnixMillis>,
+    #[serde(default)]
+    #[schema(value_type = Option<UnixMillis>)]
+    pub expires_at: Field<UnixMillis>,
+    /// How many people it redirects, counted from when a limit was first set.
+    #[serde(default)]
+    #[schema(value_type = Option<u64>, minimum = 1)]
+    pub max_clicks: Field<u64>,
+    /// Where it leads while it is not active.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub fallback_url: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<RedirectStatus>)]
+    pub redirect_status: Field<RedirectStatus>,
+    /// Passes the visitor's query on. The default is `true`.
+    #[serde(default)]
+    #[schema(value_type = Option<bool>)]
+    pub forward_query: Field<bool>,
+    /// Passes on what follows the code in the visitor's path.
+    #[serde(default)]
+    #[schema(value_type = Option<bool>)]
+    pub forward_path: Field<bool>,
+    /// It can be written, never read.
+    #[serde(default)]
+    #[schema(value_type = Option<String>, write_only)]
+    pub password: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<RuleFields>>, max_items = 50)]
+    pub rules: Field<Vec<RuleFields>>,
+    /// This and the next four are written into the query of `url`.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub utm_source: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub utm_medium: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub utm_campaign: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub utm_term: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub utm_content: Field<String>,
+}
+
+#[derive(Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RuleFields {
+    /// The `variant` of the clicks that it takes. The default is `rule-1`, `rule-2` and so on.
+    name: Option<String>,
+    url: String,
+    when: Option<Conditions>,
+    /// The share of the visitors reaching this rule that it takes.
+    #[schema(maximum = 100)]
+    percent: Option<u8>,
+}
+
+impl LinkFields {
+    /// Replaces the password with its hash. It is slow, so it is done once, outside any retry.
+    pub(super) async fn hashed(mut self) -> Result<Hashed, Problem> {
+        if let Field::Value(text) = self.password {
+            if text.is_empty() || text.len() > MAX_PASSWORD_BYTES {
+                let cause = format!("a password holds from 1 to {MAX_PASSWORD_BYTES} bytes; null removes it");
+                return Err(Problem::invalid("password", cause));
+            }
+            let hash =
+                password::hash(text).await.map_err(|busy| Problem::unavailable("busy", busy.to_string()))?;
+            self.password = Field::Value(hash);
+        }
+        Ok(Hashed(self))
+    }
+}
+
+/// Fields whose password is a hash.
+pub(super) struct Hashed(LinkFields);
+
+impl Links {
+    /// The result is still to be checked as a whole.
+    pub(super) fn apply(&self, Hashed(fields): &Hashed, link: &mut Link) -> Result<(), Problem> {
+        let fields = fields.clone();
+        link.url = self.url_after(&fields, &link.url)?;
+        fields.title.store_in(&mut link.title);
+        link.title.take_if(|title| title.trim().is_empty());
+        fields.tags.try_map(tags)?.store_or(&mut link.tags, Vec::new());
+        fields.disabled.store_or(&mut link.disabled, false);
+        fields.starts_at.store_in(&mut link.starts_at);
+        fields.expires_at.store_in(&mut link.expires_at);
+        fields.max_clicks.store_in(&mut link.max_clicks);
+        fields
+            .fallback_url
+            .try_map(|url| self.destination("fallback_url", &url))?
+            .store_in(&mut link.fallback_url);
+        fields.redirect_status.store_or(&mut link.redirect_status, RedirectStatus::default());
+        fields.forward_query.store_or(&mut link.forward_query, true);
+        fields.forward_path.store_or(&mut link.forward_path, false);
+        fields.password.store_in(&mut link.password_hash);
+        fields.rules.try_map(|rules| self.rules(rules))?.store_or(&mut link.rules, Vec::new());
+        Ok(())
+    }
+
+    fn url_after(&self, fields: &LinkFields, current: &Destination) -> Result<Destination, Problem> {
+        let mut url = match &fields.url {
+            Field::Absent => current.clone(),
+            Field::Null => return Err(Problem::invalid("url", "a link cannot be without one")),
+            Field::Value(text) => self.destination("url", text)?,
+        };
+        for (key, field) in [
+            ("utm_source", &fields.utm_source),
+            ("utm_medium", &fields.utm_medium),
+            ("utm_campaign", &fields.utm_campaign),
+            ("utm_term", &fields.utm_term),
+            ("utm_content", &fields.utm_content),
+        ] {
+            // Beside a new URL, a null is a form's empty box, and must not strip what that URL has.
+            if field.value().is_some() || (*field == Field::Null && fields.url == Field::Absent) {
+                url = self.destination(
+                    key,
+                    &utm::with_value(url.as_str(), key, field.value().map(|value| value.trim())),
+                )?;
+            }
+        }
+        Ok(url)
+    }
+
+    fn rules(&self, rules: Vec<RuleFields>) -> Result<Vec<Rule>, Problem> {
+        if rules.len() > checks::MAX_RULES {
+            return Err(checks::too_many_rules());
+        }
+        let rule = |(n, fields): (usize, RuleFields)| {
+            let mut when = fields.when.unwrap_or_default();
+            when.country.iter_mut().for_each(|code| code.make_ascii_uppercase());
+            Ok(Rule {
+                name: fields.name.map_or_else(|| format!("rule-{}", n + 1), |name| name.trim().into()),
+                url: self.destination(&format!("rules[{n}].url"), &fields.url)?,
+                when,
+                percent: fields.percent,
+            })
+        };
+        rules.into_iter().enumerate().map(rule).collect()
+    }
+}
+
+fn tags(tags: Vec<String>) -> Result<Vec<String>, Problem> {
+    let mut tags = tags.iter().map(|tag| checks::name("tags", tag)).collect::<Result<Vec<_>, _>>()?;
+    let mut seen = HashSet::new();
+    tags.retain(|tag| seen.insert(tag.clone()));
+    Ok(tags)
+}

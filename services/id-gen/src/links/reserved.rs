@@ -1,0 +1,136 @@
+//! Creations that must yield one link however often, and however many at once, they are asked for. The whole link
+//! is reserved under a name first, and whoever finds the reservation stores that link, so a crash strands nothing.
+
+use firn_core::link::State;
+use firn_core::{Link, UnixMillis};
+use firn_runtime::Problem;
+use firn_runtime::auth::Caller;
+use firn_store::links::{Claim, LinkQuery, Reservation};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::Links;
+use super::create::{Created, Draft, MAX_COLLISIONS, NewLink, no_free_code, taken};
+
+const MAX_KEY_BYTES: usize = 255;
+/// Of the links to one destination, the newest that reuse considers.
+const CONSIDERED: usize = 200;
+
+/// A reservation whose link is stored.
+struct Fulfilled {
+    reservation: Reservation,
+    /// The link as it is now.
+    current: Link,
+    is_mine: bool,
+}
+
+impl Links {
+    pub(super) async fn create_once(
+        &self,
+        draft: &Draft,
+        caller: &Caller,
+        key: &[u8],
+        body: NewLink,
+    ) -> Result<Created, Problem> {
+        if key.is_empty() || key.len() > MAX_KEY_BYTES {
+            return Err(Problem::invalid(
+                "Idempotency-Key",
+                format!("a key holds from 1 to {MAX_KEY_BYTES} bytes"),
+            ));
+        }
+        let mut body = Value::from(body.0);
+        // A quick digest of a password would undo its slow hash.
+        body["password"] = body["password"].is_string().into();
+        body.sort_all_objects();
+        let (name, request) = (format!("once:{}:{}", caller.id, digest(key)), digest(body.to_string()));
+        let found = self.fulfil(draft, &name, &request, |_| true).await?;
+        if found.reservation.request != request {
+            let cause = "this key was used for a different request in the last 24 hours";
+            return Err(Problem::invalid("Idempotency-Key", cause).with_code("idempotency_key_reused"));
+        }
+        let link = found.reservation.link;
+        Ok(if found.is_mine { Created::New(link) } else { Created::Replayed(link) })
+    }
+
+    pub(super) async fn create_or_reuse(&self, draft: &Draft) -> Result<Created, Problem> {
+        let wanted = self.candidate(draft, 0).await?;
+        let (code, conduct) = (draft.code.as_ref().ok(), conduct_of(&wanted));
+        let serves = |link: &Link| {
+            !link.deleted && code.is_none_or(|code| *code == link.code) && conduct_of(link) == conduct
+        };
+        let domains = Some(vec![wanted.domain.clone()]);
+        let query =
+            LinkQuery { domains, url: Some(wanted.url.clone()), limit: CONSIDERED, ..LinkQuery::default() };
+        // The oldest, so that a later plain creation does not change the answer.
+        if let Some(link) = self.context.store.links.list(&query).await?.links.into_iter().rfind(serves) {
+            return Ok(Created::Reused(link));
+        }
+        let name = format!("reuse:{}", digest(json!([wanted.domain, code, conduct]).to_string()));
+        let Fulfilled { current, is_mine, .. } = self.fulfil(draft, &name, "", serves).await?;
+        Ok(if is_mine { Created::New(current) } else { Created::Reused(current) })
+    }
+
+    /// Stores the link that is reserved under `name`, reserving one first if there is none that `serves`.
+    async fn fulfil(
+        &self,
+        draft: &Draft,
+        name: &str,
+        request: &str,
+        serves: impl Fn(&Link) -> bool,
+    ) -> Result<Fulfilled, Problem> {
+        let store = &self.context.store.links;
+        let (mut held, mut mine) = (store.reservation(name).await?, None);
+        for collisions in 0..MAX_COLLISIONS {
+            let replacing = held.as_ref().map(|held| held.link.id);
+            if let Some(reservation) = held {
+                let is_mine = mine == replacing;
+                match self.complete(&reservation.link).await? {
+                    Some(current) if current.id == reservation.link.id && (is_mine || serves(&current)) => {
+                        return Ok(Fulfilled { reservation, current, is_mine });
+                    }
+                    Some(holder) if is_mine && draft.code.is_ok() => return Err(taken(&holder)),
+                    _ => {}
+                }
+            }
+            let link = self.candidate(draft, collisions).await?;
+            mine = Some(link.id);
+            held =
+                Some(store.reserve(name, replacing, &Reservation { request: request.into(), link }).await?);
+        }
+        Err(no_free_code())
+    }
+
+    /// Makes sure that `link` is stored if it can be, and answers with whatever holds its key.
+    async fn complete(&self, link: &Link) -> Result<Option<Link>, Problem> {
+        let store = &self.context.store.links;
+        if let Some(holder) = store.get(&link.key()).await? {
+            return Ok(Some(holder));
+        }
+        if store.was_purged(link.id).await? {
+            return Ok(None);
+        }
+        Ok(Some(match self.insert(link).await? {
+            Claim::Won => link.clone(),
+            Claim::Taken(holder) => *holder,
+        }))
+    }
+}
+
+/// All that a visitor would notice, from now on. A link is reused only if this is as the caller asked.
+fn conduct_of(link: &Link) -> Value {
+    let starts_at = link.starts_at.filter(|_| link.state(UnixMillis::now(), 0) == State::Scheduled);
+    let guards = (link.disabled, starts_at, link.expires_at, link.max_clicks, link.password_hash.is_some());
+    json!([
+        link.url,
+        guards,
+        link.fallback_url,
+        link.redirect_status,
+        link.forward_query,
+        link.forward_path,
+        link.rules
+    ])
+}
+
+fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
