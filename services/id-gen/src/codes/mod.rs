@@ -15,6 +15,7 @@ use pool::Pool;
 use random::{Alphabet, Random};
 
 const UNGUESSABLE_LENGTH: usize = 12;
+const SNOWFLAKE_TRIES: u32 = 3;
 
 #[derive(Clone, clap::Args)]
 pub struct CodeSettings {
@@ -73,6 +74,10 @@ impl Codes {
             CodeKind::Unguessable => return Ok(Alphabet::default().draw(UNGUESSABLE_LENGTH)),
         };
         let code = match strategy {
+            // The IDs that follow a taken one are alike, so they may all be taken.
+            Strategy::Snowflake if collisions >= SNOWFLAKE_TRIES => {
+                Some(Alphabet::default().draw(UNGUESSABLE_LENGTH))
+            }
             // In the first minutes of an epoch, an ID is short enough to spell one of the server's own paths.
             Strategy::Snowflake => id.base62().parse().ok(),
             Strategy::Pool if collisions == 0 => self.pool.take(),
