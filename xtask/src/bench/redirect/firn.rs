@@ -1,0 +1,77 @@
+//! Firn as a subject: release builds, on stores that hold the workload's links.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use firn_store::Store;
+use firn_testbed::{Api, Process, release_program};
+
+use super::machine::{self, Cores};
+use super::race::Server;
+use super::workload::link;
+
+const KEY: &str = "benchmark";
+const LINKS_FILE: &str = "firn.db";
+const STORED_WITHIN: Duration = Duration::from_secs(120);
+
+/// Stores the first `links` links, unless an earlier run has.
+pub async fn fill(store: Store, links: usize) -> Result<()> {
+    if store.links.get(&link(links - 1)?.key()).await?.is_some() {
+        return Ok(());
+    }
+    eprintln!("storing {links} links…");
+    for first in (0..links).step_by(5000) {
+        let some: Vec<_> = (first..links.min(first + 5000)).map(link).collect::<Result<_>>()?;
+        store.links.insert_all(&some).await?;
+    }
+    Ok(())
+}
+
+/// `firn serve`, on a copy of the links in `filled`, with no clicks yet.
+pub fn serve(filled: &Path, cores: Cores, flags: &[&str]) -> Result<Server> {
+    let folder = tempfile::tempdir()?;
+    std::fs::copy(filled.join(LINKS_FILE), folder.path().join(LINKS_FILE))?;
+    // Else the kernel would write the copy out during the run.
+    std::fs::File::open(folder.path().join(LINKS_FILE))?.sync_all()?;
+    let server = launch("firn", &[&["serve", "--admin-key", KEY], flags].concat(), folder, cores)?;
+    Ok(Server { counts_clicks: true, ..server })
+}
+
+pub fn redirect_service(store: &str, broker: &str) -> Result<Server> {
+    launch("firn-redirect", &["--store", store, "--broker", broker], tempfile::tempdir()?, Cores::Server)
+}
+
+fn launch(program: &str, arguments: &[&str], folder: tempfile::TempDir, cores: Cores) -> Result<Server> {
+    let mut command = release_program(program)?;
+    command.args(arguments).args(["--listen", "127.0.0.1:0", "--trusted-proxies", "127.0.0.1"]);
+    command.env("FIRN_DATA_DIR", folder.path());
+    let mut process = machine::on(cores, || Process::spawn(&mut command))?;
+    let address = process.await_ready()?.trim_start_matches("http://").parse()?;
+    Ok(Server { process, address, counts_clicks: false, folder })
+}
+
+/// Waits until the journal is shipped, and answers with the clicks in the statistics, by people and by bots.
+pub fn await_counted(server: &Server) -> Result<u64> {
+    await_shipped(server)?;
+    let api = Api::new(&format!("http://{}", server.address), KEY);
+    let stats = tokio::runtime::Runtime::new()?.block_on(api.get("/stats"));
+    let count =
+        |name: &str| stats.json[name].as_u64().with_context(|| format!("no {name} in {}", stats.text));
+    Ok(count("clicks")? + count("bots")?)
+}
+
+/// An open segment is sealed within a second, so after a second with no sealed one there are no clicks left.
+pub fn await_shipped(server: &Server) -> Result<()> {
+    let (began, mut empty_since) = (Instant::now(), Instant::now());
+    let Ok(journal) = server.folder.path().join("journal").canonicalize() else { return Ok(()) };
+    while empty_since.elapsed() < Duration::from_secs(1) {
+        ensure!(began.elapsed() < STORED_WITHIN, "the journal was not shipped:\n{}", server.process.output());
+        let mut files = std::fs::read_dir(&journal)?.flat_map(|entry| entry?.metadata());
+        if files.any(|file| file.permissions().readonly()) {
+            empty_since = Instant::now();
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Runs subjects by turns, in slices of 100 ms, so that whatever else the machine does falls on all of them alike.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use firn_testbed::{Process, Signal};
+use tempfile::TempDir;
+
+use super::workload::{Workload, code, url};
+use super::wrk::{CONNECTIONS, Wrk};
+use super::{firn, machine};
+
+const SLICE: Duration = Duration::from_millis(100);
+
+pub struct Server {
+    pub process: Process,
+    pub address: SocketAddr,
+    /// Whether it has statistics, to check against the load.
+    pub counts_clicks: bool,
+    pub folder: TempDir,
+}
+
+impl Server {
+    /// Checks every link's answer with HEAD, which warms a cache and is not a click.
+    pub fn ask_for_each(&self, links: usize) -> Result<()> {
+        const ASKERS: usize = 16;
+        let ask = |first: usize| {
+            let mut connection = BufReader::new(TcpStream::connect(self.address)?);
+            for number in (first..links).step_by(ASKERS) {
+                let request = format!("HEAD /{} HTTP/1.1\r\nHost: localhost\r\n\r\n", code(number));
+                connection.get_mut().write_all(request.as_bytes())?;
+                let mut answer = String::new();
+                while connection.by_ref().read_line(&mut answer)? > "\r\n".len() {}
+                ensure!(answer.contains(&format!("ocation: {}\r\n", url(number))), "{request}got {answer}");
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let askers: Vec<_> = (0..ASKERS).map(|first| scope.spawn(move || ask(first))).collect();
+            askers.into_iter().try_for_each(|asker| asker.join().map_err(|_| anyhow!("an asker panicked"))?)
+        })
+    }
+}
+
+pub struct Entrant<'a> {
+    name: &'static str,
+    server: Server,
+    workload: &'a Workload,
+}
+
+impl<'a> Entrant<'a> {
+    pub fn new(name: &'static str, server: Server, workload: &'a Workload) -> Self {
+        Self { name, server, workload }
+    }
+}
+
+pub struct Outcome {
+    pub answered: u64,
+    /// With the work that was put off until the load had ended.
+    cpu: Duration,
+    /// Stopped, until it is sent SIGCONT.
+    pub server: Server,
+}
+
+impl Outcome {
+    /// For each request.
+    pub fn cpu_micros(&self) -> f64 {
+        self.cpu.as_secs_f64() * 1e6 / self.answered as f64
+    }
+}
+
+pub fn race<const N: usize>(entrants: [Entrant<'_>; N], each_for: Duration) -> Result<[Outcome; N]> {
+    let mut runners = Vec::new();
+    for Entrant { name, mut server, workload } in entrants {
+        server.process.signal(Signal::STOP);
+        let mut wrk = Wrk::start(server.address, workload)?;
+        wrk.0.signal(Signal::STOP);
+        runners.push((name, machine::cpu_time(&server.process)?, server, wrk));
+    }
+    for _ in 0..each_for.as_millis() / SLICE.as_millis() {
+        for (_, _, server, wrk) in &mut runners {
+            server.process.signal(Signal::CONT);
+            wrk.0.signal(Signal::CONT);
+            std::thread::sleep(SLICE);
+            wrk.0.signal(Signal::STOP);
+            server.process.signal(Signal::STOP);
+        }
+    }
+    let mut outcomes = Vec::new();
+    for (name, cpu_before, mut server, wrk) in runners {
+        let answered = wrk.finish()?;
+        server.process.signal(Signal::CONT);
+        if server.counts_clicks {
+            let counted = firn::await_counted(&server)?;
+            // Each connection may have had one request under way when the load ended.
+            let expected = answered..=answered + CONNECTIONS;
+            ensure!(expected.contains(&counted), "{name} answered {answered} requests and counted {counted}");
+        } else {
+            firn::await_shipped(&server)?;
+        }
+        server.process.signal(Signal::STOP);
+        let outcome = Outcome { answered, cpu: machine::cpu_time(&server.process)? - cpu_before, server };
+        let rate = answered as f64 / each_for.as_secs_f64();
+        println!("  {name:<24} {rate:>7.0} a second  {:>6.2} µs of CPU a request", outcome.cpu_micros());
+        outcomes.push(outcome);
+    }
+    outcomes.try_into().map_err(|_| anyhow!("an entrant has no outcome"))
+}
