@@ -108,3 +108,55 @@ impl Limits {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use async_trait::async_trait;
+    use futures_util::future::join_all;
+
+    use super::*;
+
+    /// Usage after each write. With `loses_replies`, a write is applied and not acknowledged.
+    struct Ledger {
+        writes: Mutex<Vec<u64>>,
+        loses_replies: bool,
+    }
+
+    #[async_trait]
+    impl UsageStore for Ledger {
+        async fn used(&self, _: Id) -> firn_store::Result<u64> {
+            Ok(self.writes.lock().last().copied().unwrap_or(0))
+        }
+
+        async fn take(&self, id: Id, wanted: u64, limit: u64) -> firn_store::Result<u64> {
+            let used = self.used(id).await?;
+            let granted = wanted.min(limit.saturating_sub(used));
+            self.writes.lock().push(used + granted);
+            if self.loses_replies { Err(StoreError::Unknown("lost".into())) } else { Ok(granted) }
+        }
+
+        async fn forget(&self, _: Id) -> firn_store::Result<()> {
+            self.writes.lock().clear();
+            Ok(())
+        }
+    }
+
+    /// How many of 200 visitors at once are let through, refused and told to try again, and the writes made.
+    async fn crowd(loses_replies: bool) -> ([usize; 3], Vec<u64>) {
+        let ledger = Arc::new(Ledger { writes: Mutex::default(), loses_replies });
+        let limits = Limits::new(ledger.clone(), Tasks::here());
+        let answers = join_all((0..200).map(|_| limits.ask(Id::from_bits(1), 10, Wish::Take))).await;
+        let count = |wanted| answers.iter().filter(|&&answer| answer == wanted).count();
+        ([Ok(true), Ok(false), Err(Unavailable)].map(count), ledger.writes.lock().clone())
+    }
+
+    #[tokio::test]
+    async fn visitors_who_wait_on_one_limit_share_a_write() {
+        assert_eq!(crowd(false).await, ([10, 190, 0], vec![10]));
+    }
+
+    #[tokio::test]
+    async fn an_unknown_outcome_lets_nobody_through() {
+        assert_eq!(crowd(true).await, ([0, 0, 200], vec![10]));
+    }
+}

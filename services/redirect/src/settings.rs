@@ -52,3 +52,15 @@ fn contents(path: &str) -> Result<Bytes, String> {
 fn share(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a number from 0 to 1")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::size;
+
+    #[test]
+    fn sizes_are_read_as_people_and_kubernetes_write_them() {
+        let written = ["4096", "64MiB", "64Mi", "64 mb", "1.5GiB", "2k"].map(|text| size(text).unwrap());
+        assert_eq!(written, [4096, 64 << 20, 64 << 20, 64_000_000, 3 << 29, 2000]);
+        assert!(["", "MiB", "-1", "12 parsecs", "NaN"].iter().all(|text| size(text).is_err()));
+    }
+}

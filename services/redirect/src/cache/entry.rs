@@ -6,33 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
+use firn_core::Link;
 use firn_core::visit::Target;
-use firn_core::{Domain, Link, LinkKey};
 use firn_runtime::directory::Snapshot;
 
 use super::changes::Stamp;
-
-/// What the store can be asked about a code.
-#[derive(Debug, Clone, Copy)]
-pub enum Question {
-    Exact,
-    /// The one chosen code that equals it in some letter case.
-    AnyCase,
-}
-
-impl Question {
-    pub(super) fn key(self, link: &LinkKey) -> String {
-        match self {
-            Self::Exact => Self::exact_key(&link.domain, link.code.as_str()).concat(),
-            Self::AnyCase => [link.domain.as_stored(), "*", &link.code.folded()].concat(),
-        }
-    }
-
-    /// In parts, for a caller that joins them without allocating. No domain holds a slash or a star.
-    pub(super) fn exact_key<'a>(domain: &'a Domain, code: &'a str) -> [&'a str; 3] {
-        [domain.as_stored(), "/", code]
-    }
-}
 
 #[derive(Clone)]
 pub(super) enum Answer {

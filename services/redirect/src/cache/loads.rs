@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use firn_core::{Link, LinkKey};
+use firn_core::LinkKey;
 use firn_runtime::api::problem::causes;
 use firn_store::StoreError;
 use foldhash::fast::RandomState;
@@ -22,8 +22,8 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const WARY_FOR: Duration = Duration::from_secs(1);
 /// Beyond this many reads, a code that is not cached gets 503 at once.
 pub(super) const MAX_LOADS: usize = 1024;
-/// Room on top of that for cached links, so that a scan cannot keep them stale.
-const MAX_RELOADS: usize = 256;
+/// Cached links have room of their own, so that a scan cannot keep them stale.
+const MAX_RELOADS: usize = 1024;
 
 #[derive(Default)]
 pub struct Loads(Mutex<State>);
@@ -31,6 +31,8 @@ pub struct Loads(Mutex<State>);
 #[derive(Default)]
 struct State {
     running: HashMap<(Arc<str>, Stamp), Load, RandomState>,
+    /// How many of them are for a cached link.
+    reloads: usize,
     failed_at: Option<Instant>,
     warned_at: Option<Instant>,
 }
@@ -46,11 +48,14 @@ struct Load {
 struct Running {
     cache: Arc<Cache>,
     name: (Arc<str>, Stamp),
+    is_reload: bool,
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.cache.loads.0.lock().running.remove(&self.name);
+        let mut state = self.cache.loads.0.lock();
+        state.running.remove(&self.name);
+        state.reloads -= usize::from(self.is_reload);
     }
 }
 
@@ -67,21 +72,26 @@ impl Cache {
         let (mut load, sender, is_wary) = {
             let mut state = self.loads.0.lock();
             let is_wary = state.failed_at.is_some_and(|failure| now < failure + WARY_FOR);
-            let room = if has_stale_link { MAX_LOADS + MAX_RELOADS } else { MAX_LOADS };
+            let is_full = if has_stale_link {
+                state.reloads >= MAX_RELOADS
+            } else {
+                state.running.len() - state.reloads >= MAX_LOADS
+            };
             match state.running.get(&name) {
                 Some(load) => (load.clone(), None, is_wary),
-                None if state.running.len() >= room => return Err(Unavailable),
+                None if is_full => return Err(Unavailable),
                 None => {
                     let (sender, answer) = watch::channel(None);
                     let load = Load { began: now, answer };
                     state.running.insert(name.clone(), load.clone());
+                    state.reloads += usize::from(has_stale_link);
                     (load, Some(sender), is_wary)
                 }
             }
         };
         if let Some(sender) = sender {
             // The worker owns this task: handing it to another thread would cost more than the read.
-            let running = Running { cache: self.clone(), name };
+            let running = Running { cache: self.clone(), name, is_reload: has_stale_link };
             tokio::spawn(running.read(question, link, now, sender).in_current_span());
         }
         let answered = async { load.answer.wait_for(Option::is_some).await.ok()?.clone() };
@@ -94,16 +104,6 @@ impl Cache {
         };
         answer.ok_or(Unavailable)
     }
-
-    async fn ask_store(&self, question: Question, link: &LinkKey) -> Result<Option<Link>, StoreError> {
-        match question {
-            Question::Exact => self.store.get(link).await,
-            Question::AnyCase => {
-                let mut fitting = self.store.chosen_like(&link.domain, &link.code).await?;
-                Ok(fitting.pop().filter(|_| fitting.is_empty()))
-            }
-        }
-    }
 }
 
 impl Running {
@@ -115,7 +115,7 @@ impl Running {
         to: watch::Sender<Option<Answer>>,
     ) {
         let (cache, (key, stamp)) = (&self.cache, &self.name);
-        let read = tokio::time::timeout(DEADLINE, cache.ask_store(question, &link)).await;
+        let read = tokio::time::timeout(DEADLINE, cache.source.ask(question, &link)).await;
         // Links that were loaded together should not all lapse together.
         let fresh_for = |lifetime: Duration| Freshness {
             stamp: *stamp,

@@ -7,6 +7,7 @@ mod entry;
 mod front;
 mod loads;
 mod lookup;
+mod question;
 #[cfg(test)]
 mod tests;
 
@@ -14,17 +15,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firn_bus::Change;
-use firn_store::links::LinkStore;
 use foldhash::fast::RandomState;
 use moka::policy::EvictionPolicy;
 use tokio::sync::broadcast;
 
 use self::changes::{Feed, Stamps};
+pub use self::entry::Cached;
 use self::entry::{Answer, Freshness};
-pub use self::entry::{Cached, Question};
 pub use self::front::Front;
 use self::loads::Loads;
 pub use self::lookup::{Found, Lookup};
+use self::question::{Question, Source};
 
 /// With the time that a load may take, a change whose announcement is lost shows within a minute.
 pub const SHORT_LIFETIME: Duration = Duration::from_secs(55);
@@ -38,7 +39,7 @@ const ENTRY_OVERHEAD: usize = 300;
 type Shelf<T> = moka::sync::Cache<Arc<str>, T, RandomState>;
 
 pub struct Cache {
-    store: Arc<dyn LinkStore>,
+    source: Box<dyn Source>,
     links: Shelf<Arc<Cached>>,
     /// Apart from the links, so that a scan of unknown codes evicts none of them.
     absences: Shelf<Freshness>,
@@ -54,7 +55,7 @@ pub struct Unavailable;
 
 impl Cache {
     pub fn new(
-        store: Arc<dyn LinkStore>,
+        source: impl Source + 'static,
         changes: broadcast::Receiver<Change>,
         bytes: u64,
         lifetime: Duration,
@@ -67,7 +68,7 @@ impl Cache {
             .eviction_policy(EvictionPolicy::lru())
             .weigher(|key: &Arc<str>, _| (key.len() + ENTRY_OVERHEAD) as u32);
         Arc::new(Self {
-            store,
+            source: Box::new(source),
             links: links.build_with_hasher(RandomState::default()),
             absences: absences.build_with_hasher(RandomState::default()),
             lifetime,
