@@ -9,8 +9,6 @@ use serde::{Deserialize, Serialize};
 use crate::registry::{Record, Registry, Stored};
 use crate::{Result, Swap};
 
-pub trait CodeStore: Send + Sync {}
-
 /// The central counter.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Counter {

@@ -23,7 +23,6 @@ pub struct Store {
     pub registry: registry::Registry,
     pub usage: Arc<dyn usage::UsageStore>,
     pub workers: Arc<dyn workers::WorkerStore>,
-    pub codes: Arc<dyn codes::CodeStore>,
     pub clicks: Arc<dyn clicks::ClickStore>,
 }
 

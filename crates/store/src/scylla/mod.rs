@@ -3,7 +3,6 @@
 
 mod address;
 mod clicks;
-mod codes;
 mod connect;
 mod cql;
 mod links;
@@ -31,7 +30,6 @@ pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
         registry: Registry(Arc::new(registry::CqlRecords(cql.clone()))),
         usage: Arc::new(usage::CqlUsage(cql.clone())),
         workers: Arc::new(workers::CqlWorkers::new(cql.clone())),
-        codes: Arc::new(codes::CqlCodes::new(cql.clone())),
         clicks: Arc::new(clicks::CqlClicks::new(cql)),
     })
 }

@@ -25,7 +25,6 @@ const MIGRATIONS: &[Migration] = &[Migration {
         include_str!("../../migrations/cql/1-registry.cql"),
         include_str!("../../migrations/cql/1-usage.cql"),
         include_str!("../../migrations/cql/1-workers.cql"),
-        include_str!("../../migrations/cql/1-codes.cql"),
         include_str!("../../migrations/cql/1-clicks.cql"),
     ],
 }];

@@ -2,7 +2,6 @@
 //! never holds up the creation of a link.
 
 mod clicks;
-mod codes;
 mod db;
 mod links;
 mod registry;
@@ -34,8 +33,7 @@ fn assemble(main: Db, clicks: Db) -> Store {
         links: Arc::new(links::SqliteLinks::new(main.clone())),
         registry: Registry(Arc::new(registry::SqliteRecords(main.clone()))),
         usage: Arc::new(usage::SqliteUsage(main.clone())),
-        workers: Arc::new(workers::SqliteWorkers::new(main.clone())),
-        codes: Arc::new(codes::SqliteCodes::new(main)),
+        workers: Arc::new(workers::SqliteWorkers::new(main)),
         clicks: Arc::new(clicks::SqliteClicks::new(clicks)),
     }
 }

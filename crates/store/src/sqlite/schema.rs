@@ -18,7 +18,6 @@ pub(super) const MAIN: &[Migration] = &[Migration {
         include_str!("../../migrations/sqlite/1-registry.sql"),
         include_str!("../../migrations/sqlite/1-usage.sql"),
         include_str!("../../migrations/sqlite/1-workers.sql"),
-        include_str!("../../migrations/sqlite/1-codes.sql"),
     ],
 }];
 

@@ -1,0 +1,127 @@
+//! Every route, against no key, each scope, and a key for another domain.
+
+use std::collections::BTreeSet;
+
+use firn_core::key::Scope::{self, Admin, Read, Write};
+use firn_testbed::{Answer, Api, Backend, TestApp};
+use serde_json::{Value, json};
+
+/// What a key with every scope gets when it is held to another domain than the one in the request.
+#[derive(Clone, Copy, PartialEq)]
+enum Elsewhere {
+    Refused,
+    /// The route concerns no domain, or answers for the key's own alone. Other tests check what such answers hold.
+    Served,
+}
+use Elsewhere::{Refused, Served};
+
+/// The route, a request to it, the scope that it needs, and its answer to a key for another domain.
+const ROUTES: &[(&str, &str, Scope, Elsewhere)] = &[
+    ("POST /ids", "/ids", Write, Served),
+    ("GET /ids/{id}", "/ids/1", Read, Served),
+    ("GET /workers", "/workers", Admin, Refused),
+    ("POST /links", "/links", Write, Refused),
+    ("GET /links", "/links?domain=ours.example", Read, Refused),
+    ("GET /links/{code}", "/links/docs?domain=ours.example", Read, Refused),
+    ("PATCH /links/{code}", "/links/docs?domain=ours.example", Write, Refused),
+    ("DELETE /links/{code}", "/links/none?domain=ours.example", Write, Refused),
+    ("GET /links/{code}/history", "/links/docs/history?domain=ours.example", Read, Refused),
+    ("GET /links/{code}/qr", "/links/docs/qr?domain=ours.example", Read, Refused),
+    ("POST /bulk", "/bulk", Write, Served),
+    ("GET /tags", "/tags", Read, Served),
+    ("POST /tags", "/tags", Write, Refused),
+    ("DELETE /tags/{name}", "/tags/none", Write, Refused),
+    ("GET /domains", "/domains", Read, Served),
+    ("POST /domains", "/domains", Admin, Refused),
+    ("GET /domains/{name}", "/domains/ours.example", Read, Refused),
+    ("PATCH /domains/{name}", "/domains/ours.example", Admin, Refused),
+    ("DELETE /domains/{name}", "/domains/none.example", Admin, Refused),
+    ("GET /keys", "/keys", Admin, Refused),
+    ("POST /keys", "/keys", Admin, Refused),
+    ("DELETE /keys/{id}", "/keys/1", Admin, Refused),
+    ("GET /me", "/me", Read, Served),
+    ("GET /blocked-hosts", "/blocked-hosts", Admin, Refused),
+    ("POST /blocked-hosts", "/blocked-hosts", Admin, Refused),
+    ("DELETE /blocked-hosts/{name}", "/blocked-hosts/none.example", Admin, Refused),
+    ("POST /import", "/import?domain=ours.example", Write, Refused),
+    ("GET /export", "/export?domain=ours.example", Read, Refused),
+    ("GET /stats", "/stats?domain=ours.example", Read, Refused),
+    ("GET /stats/top", "/stats/top?domain=ours.example", Read, Refused),
+    ("GET /stats/totals", "/stats/totals?ids=1", Read, Served),
+    ("GET /stats/misses", "/stats/misses?domain=ours.example", Read, Refused),
+    ("GET /stats/clicks", "/stats/clicks?domain=ours.example", Read, Refused),
+];
+
+fn body_for(route: &str) -> String {
+    match route {
+        "POST /links" => json!({ "url": "example.com", "domain": "ours.example" }).to_string(),
+        "POST /bulk" => json!({ "operations": [] }).to_string(),
+        "POST /tags" | "POST /domains" | "POST /keys" | "POST /blocked-hosts" => {
+            json!({ "name": "new.example" }).to_string()
+        }
+        "POST /import" => "https://example.com/imported\n".into(),
+        _ => String::new(),
+    }
+}
+
+#[tokio::test]
+async fn every_route_has_a_row() {
+    let app = TestApp::start(Backend::Sqlite).await;
+    let description: Value = app.visit("api/openapi.json").await.json;
+    let mut described = BTreeSet::new();
+    for (path, item) in description["paths"].as_object().unwrap() {
+        let path = path.strip_prefix("/api/v1").unwrap();
+        described.extend(
+            item.as_object().unwrap().keys().map(|method| format!("{} {path}", method.to_uppercase())),
+        );
+    }
+    assert_eq!(ROUTES.iter().map(|row| row.0.to_owned()).collect::<BTreeSet<_>>(), described);
+
+    // A method that is served but not described would be missing above, and shows in `Allow`.
+    for (route, request, ..) in ROUTES {
+        let refusal = Answer::to(app.request(reqwest::Method::TRACE, request)).await.expect(405);
+        for method in refusal.header("allow").split(", ") {
+            let served = format!("{method} {}", route.split_once(' ').unwrap().1);
+            assert!(described.contains(&served), "{served} is not described");
+        }
+    }
+}
+
+#[tokio::test]
+async fn every_route_admits_exactly_the_keys_that_it_should() {
+    let app = TestApp::start(Backend::Sqlite).await;
+    for name in ["ours.example", "theirs.example"] {
+        app.post("/domains", json!({ "name": name })).await.expect(201);
+    }
+    app.shorten(json!({ "url": "example.com", "domain": "ours.example", "code": "docs" })).await;
+    let key = async |body| app.with_key(&app.post("/keys", body).await.expect(201).text_at("/key"));
+    let mut scoped = Vec::new();
+    for scope in [Read, Write, Admin] {
+        scoped.push((scope, key(json!({ "name": "scoped", "scopes": [scope] })).await));
+    }
+    let stranger =
+        key(json!({ "name": "stranger", "scopes": ["admin"], "domains": ["theirs.example"] })).await;
+
+    for &(route, request, needed, elsewhere) in ROUTES {
+        let method: reqwest::Method = route.split(' ').next().unwrap().parse().unwrap();
+        let status = async |api: &Api| {
+            Answer::to(api.request(method.clone(), request).body(body_for(route))).await.status
+        };
+        let admitted = |status: u16| matches!(status, 200..300 | 404 | 409);
+        let keyless = Answer::to(app.public(method.clone(), &format!("api/v1{request}"))).await;
+        assert_eq!(keyless.expect_problem(401, "Authorization: Bearer").header("www-authenticate"), "Bearer");
+        assert_eq!(status(&app.with_key("wrong")).await, 401, "{route}");
+        for (scope, api) in &scoped {
+            let status = status(api).await;
+            assert!(
+                if *scope >= needed { admitted(status) } else { status == 403 },
+                "{route} gave {scope:?} a {status}"
+            );
+        }
+        let status = status(&stranger).await;
+        assert!(
+            if elsewhere == Served { admitted(status) } else { status == 403 },
+            "{route} gave a stranger a {status}"
+        );
+    }
+}
