@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use firn_runtime::api::ProblemBody;
+use firn_runtime::api::{Limit, Page, ProblemBody};
 use firn_runtime::auth::ADMIN_KEY_FILE;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use url::Url;
 
 #[derive(Clone, clap::Args)]
@@ -44,6 +46,15 @@ fn server_url(text: &str) -> Result<Url, &'static str> {
 
 impl Connection {
     pub fn client(&self) -> Result<Client> {
+        self.client_waiting(Duration::from_secs(300))
+    }
+
+    /// For an upload, since the wait for an answer begins with the request.
+    pub fn patient_client(&self) -> Result<Client> {
+        self.client_waiting(Duration::from_secs(24 * 3600))
+    }
+
+    fn client_waiting(&self, patience: Duration) -> Result<Client> {
         let path = self.data_dir.join(ADMIN_KEY_FILE);
         let key = match &self.api_key {
             Some(key) => key.clone(),
@@ -57,7 +68,7 @@ impl Connection {
         let mut http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(Duration::from_secs(10))
-            .read_timeout(Duration::from_secs(300))
+            .read_timeout(patience)
             .user_agent(concat!("firn/", env!("CARGO_PKG_VERSION")));
         if self.server.scheme() == "http" {
             // Plain HTTP must work on a machine that has no certificates.
@@ -111,4 +122,29 @@ impl Client {
         let answer = self.send(request).await?.json().await;
         answer.with_context(|| format!("{} did not answer as Firn does: check --server", self.server))
     }
+
+    /// Up to `most` items of a list, from as many pages as that takes.
+    pub async fn list(&self, path: &str, filter: &impl Serialize, most: usize) -> Result<Page<Value>> {
+        let mut all = Page { items: Vec::new(), next_cursor: None };
+        loop {
+            let limit = (most - all.items.len()).min(Limit::MAX);
+            let paging = [("limit", Some(limit.to_string())), ("cursor", all.next_cursor)];
+            let request = self.get(path).query(filter).query(&paging);
+            let page: Page<Value> = self.json(request).await?;
+            all.items.extend(page.items);
+            all.next_cursor = page.next_cursor;
+            if all.next_cursor.is_none() || all.items.len() >= most {
+                return Ok(all);
+            }
+        }
+    }
+
+    pub async fn list_all(&self, path: &str) -> Result<Page<Value>> {
+        self.list(path, &(), usize::MAX).await
+    }
+}
+
+/// `name` as one segment of a path.
+pub fn segment(name: &str) -> impl std::fmt::Display {
+    percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC)
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::Value;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Output {
@@ -54,4 +55,37 @@ pub fn forgive_closed_pipe(outcome: Result<()>) -> Result<()> {
         }
         other => other,
     }
+}
+
+/// A JSON value as the cell of a table.
+pub fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) if items.iter().all(Value::is_string) => {
+            items.iter().map(cell).collect::<Vec<_>>().join(", ")
+        }
+        other => other.to_string(),
+    }
+}
+
+/// A column for each of `fields`, or `when_empty`.
+pub fn listing(items: &[Value], fields: &[&str], when_empty: &str) -> String {
+    if items.is_empty() {
+        return when_empty.into();
+    }
+    let headings: Vec<_> = fields.iter().map(|field| field.replace('_', " ").to_uppercase()).collect();
+    let headings: Vec<_> = headings.iter().map(String::as_str).collect();
+    table(&headings, items.iter().map(|item| fields.iter().map(|field| cell(&item[field])).collect()))
+}
+
+/// A line for each field of an object that has a value.
+pub fn record(object: &Value) -> String {
+    let fields = object.as_object().into_iter().flatten();
+    table(
+        &[],
+        fields
+            .map(|(name, value)| vec![name.replace('_', " "), cell(value)])
+            .filter(|row| !row[1].is_empty()),
+    )
 }

@@ -1,10 +1,91 @@
 //! `firn domains`.
 
+use anyhow::Result;
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::client::{Connection, segment};
+use crate::input::{cleared, given};
+use crate::output::{Output, cell, listing, record};
+
 #[derive(clap::Args)]
-pub struct Domains {}
+pub struct Domains {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the domains. This is the default
+    List,
+    /// Add a domain, with codes of its own
+    Add {
+        name: String,
+        #[command(flatten)]
+        targets: Targets,
+    },
+    /// Change where a domain's / and its unknown codes lead
+    Edit {
+        name: String,
+        #[command(flatten)]
+        targets: Targets,
+        /// Fields to clear, with commas between, such as root-url
+        #[arg(long, value_name = "FIELDS", value_delimiter = ',')]
+        clear: Vec<String>,
+    },
+    /// Make a domain answer 410. Its links are kept, and adding it again brings them back
+    Remove { name: String },
+}
+
+#[derive(clap::Args, Serialize)]
+struct Targets {
+    /// Where / leads
+    #[arg(long, value_name = "URL")]
+    root_url: Option<String>,
+    /// Where unknown codes lead
+    #[arg(long, value_name = "URL")]
+    not_found_url: Option<String>,
+    /// Append the unknown path to --not-found-url, for an old shortener to answer
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    forward_not_found: Option<bool>,
+}
 
 impl Domains {
-    pub async fn run(self) -> anyhow::Result<()> {
-        anyhow::bail!("this command is not built yet")
+    pub async fn run(self) -> Result<()> {
+        let client = self.connection.client()?;
+        let one = |method, name: &str| client.request(method, &format!("/domains/{}", segment(name)));
+        match self.action.unwrap_or(Action::List) {
+            Action::List => self.output.show(&client.list_all("/domains").await?, |page| {
+                listing(
+                    &page.items,
+                    &["name", "default", "root_url", "not_found_url"],
+                    "This key reaches no domain.",
+                )
+            }),
+            Action::Add { name, targets } => {
+                let mut body = given(&targets)?;
+                body.insert("name".into(), name.into());
+                let domain: Value = client.json(client.post("/domains").json(&body)).await?;
+                self.output.show(&domain, |domain| {
+                    let name = cell(&domain["name"]);
+                    format!("Added {name}. Point its DNS at this server, then use `firn shorten URL --domain {name}`.")
+                })
+            }
+            Action::Edit { name, targets, clear } => {
+                let mut body = given(&targets)?;
+                body.extend(cleared(&clear));
+                self.output.show(&client.json(one(Method::PATCH, &name).json(&body)).await?, record)
+            }
+            Action::Remove { name } => {
+                client.send(one(Method::DELETE, &name)).await?;
+                self.output
+                    .show(&json!({ "name": name }), |_| format!("Removed {name}. Its links answer 410."))
+            }
+        }
     }
 }

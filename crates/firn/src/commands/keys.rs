@@ -1,10 +1,88 @@
 //! `firn keys`.
 
+use anyhow::{Result, bail};
+use firn_core::UnixMillis;
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::client::{Client, Connection};
+use crate::input::{given, instant};
+use crate::output::{Output, cell, harmless, listing};
+
 #[derive(clap::Args)]
-pub struct Keys {}
+pub struct Keys {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the keys. This is the default
+    List,
+    /// Make a key, and print its secret, this once
+    #[command(alias = "add")]
+    Create(NewKey),
+    /// Revoke a key
+    Revoke {
+        /// Its name or its ID
+        key: String,
+    },
+}
+
+#[derive(clap::Args, Serialize)]
+struct NewKey {
+    /// What it is for. A link's history shows it
+    name: String,
+    /// What it may do. Each scope includes those before it [default: write]
+    #[arg(long = "scope", alias = "scopes", value_delimiter = ',', value_parser = ["read", "write", "admin"])]
+    scopes: Option<Vec<String>>,
+    /// Hold it to this domain; repeat it for more [default: every domain]
+    #[arg(long = "domain", value_name = "DOMAIN", value_delimiter = ',')]
+    domains: Option<Vec<String>>,
+    /// When it stops working: a time, a date in the local zone, or a duration from now such as 90d
+    #[arg(long, value_name = "WHEN", value_parser = instant)]
+    expires_at: Option<UnixMillis>,
+}
 
 impl Keys {
-    pub async fn run(self) -> anyhow::Result<()> {
-        anyhow::bail!("this command is not built yet")
+    pub async fn run(self) -> Result<()> {
+        let client = self.connection.client()?;
+        match self.action.unwrap_or(Action::List) {
+            Action::List => self.output.show(&client.list_all("/keys").await?, |page| {
+                let fields = ["id", "name", "scopes", "domains", "expires_at"];
+                listing(
+                    &page.items,
+                    &fields,
+                    "No keys but the admin key. Make one with `firn keys create NAME`.",
+                )
+            }),
+            Action::Create(new) => {
+                let key: Value = client.json(client.post("/keys").json(&given(&new)?)).await?;
+                self.output.show(&key, |key| {
+                    eprintln!("Keep this key now: it cannot be shown again.");
+                    cell(&key["key"])
+                })
+            }
+            Action::Revoke { key } => {
+                let key = find(&client, &key).await?;
+                client.send(client.request(Method::DELETE, &format!("/keys/{}", cell(&key["id"])))).await?;
+                self.output.show(&key, |key| format!("Revoked {}.", harmless(&cell(&key["name"]))))
+            }
+        }
+    }
+}
+
+async fn find(client: &Client, wanted: &str) -> Result<Value> {
+    let mut keys = client.list_all("/keys").await?.items;
+    keys.retain(|key| key["id"] == wanted || key["name"] == wanted);
+    match keys.len() {
+        0 => bail!("no key has the name or ID {wanted:?}; `firn keys` lists them"),
+        1 => Ok(keys.remove(0)),
+        several => bail!("{several} keys are named {wanted:?}; give one's ID, which `firn keys` shows"),
     }
 }

@@ -1,10 +1,56 @@
-//! `firn shorten`.
+//! `firn shorten`. It prints the short URL alone, for a script or a clipboard.
+
+use anyhow::Result;
+use firn_core::code::Strategy;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::links::{Fields, terminal_qr};
+use crate::client::Connection;
+use crate::input::given;
+use crate::output::{Output, cell, harmless};
 
 #[derive(clap::Args)]
-pub struct Shorten {}
+pub struct Shorten {
+    #[command(flatten)]
+    placement: Placement,
+    /// Show its QR code too
+    #[arg(long)]
+    qr: bool,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    fields: Fields,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args, Serialize)]
+struct Placement {
+    /// Where the link leads
+    url: String,
+    /// The code [default: generated]
+    #[arg(long)]
+    code: Option<String>,
+    /// How to generate the code: snowflake, random, pool or counter [default: the server's]
+    #[arg(long, conflicts_with = "code")]
+    strategy: Option<Strategy>,
+    /// One of `firn domains` [default: the default domain]
+    #[arg(long)]
+    domain: Option<String>,
+    /// Print the link that already leads there, if there is one
+    #[arg(long)]
+    reuse: bool,
+}
 
 impl Shorten {
-    pub async fn run(self) -> anyhow::Result<()> {
-        anyhow::bail!("this command is not built yet")
+    pub async fn run(self) -> Result<()> {
+        let client = self.connection.client()?;
+        let mut body = given(&self.placement)?;
+        body.extend(self.fields.into_json()?);
+        let link: Value = client.json(client.post("/links").json(&body)).await?;
+        let short_url = harmless(&cell(&link["short_url"]));
+        let text = if self.qr { format!("{}\n{short_url}", terminal_qr(&short_url)?) } else { short_url };
+        self.output.show(&link, |_| text)
     }
 }

@@ -12,7 +12,7 @@ use url::Position;
 
 use super::Links;
 
-const MAX_TITLE_CHARS: usize = 1000;
+pub(crate) const MAX_TITLE_CHARS: usize = 1000;
 const MAX_TAGS: usize = 50;
 const MAX_NAME_CHARS: usize = 100;
 pub(super) const MAX_RULES: usize = 50;

@@ -17,7 +17,7 @@ use super::{LinkFields, Links};
 use crate::codes::CodeKind;
 
 /// Generated codes grow as they collide, so this is never reached by chance.
-pub(super) const MAX_COLLISIONS: u32 = 40;
+pub(crate) const MAX_COLLISIONS: u32 = 40;
 
 /// The fields that a link is given once.
 #[derive(Deserialize, ToSchema)]
@@ -137,7 +137,7 @@ impl Links {
     }
 }
 
-pub(super) fn taken(holder: &Link) -> Problem {
+pub(crate) fn taken(holder: &Link) -> Problem {
     let cause = if holder.deleted {
         format!("{} belonged to a link that was deleted; delete it with purge to free the code", holder.code)
     } else {
@@ -146,7 +146,7 @@ pub(super) fn taken(holder: &Link) -> Problem {
     Problem::conflict("code_taken", cause).in_field("code")
 }
 
-pub(super) fn no_free_code() -> Problem {
+pub(crate) fn no_free_code() -> Problem {
     Problem::unavailable("no_free_code", "no free code was found; try again")
 }
 

@@ -3,7 +3,7 @@
 mod bulk;
 mod change;
 pub(crate) mod checks;
-mod create;
+pub(crate) mod create;
 mod fields;
 mod history;
 mod list;
