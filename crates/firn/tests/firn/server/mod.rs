@@ -1,1 +1,15 @@
-//! Server.
+//! Starting and stopping `firn serve`, and what it says about itself.
+
+mod description;
+mod lifetime;
+mod refusals;
+
+use std::path::Path;
+use std::process::Command;
+
+/// With no admin key, and on any free port.
+fn serve(folder: &Path) -> Command {
+    let mut command = firn_testbed::program("firn");
+    command.arg("serve").env("FIRN_DATA_DIR", folder).env("FIRN_LISTEN", "127.0.0.1:0");
+    command
+}
