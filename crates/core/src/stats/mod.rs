@@ -1,1 +1,18 @@
-//! Clicks, and the rollups that reports are made of.
+//! Statistics: clicks in blocks, the rollups that sum them, and the calendar that reports show them in.
+
+mod block;
+mod calendar;
+mod dimension;
+mod quarter;
+mod rollup;
+mod terms;
+mod visitors;
+pub mod wire;
+
+pub use block::{Block, Click, Kind, Row};
+pub use calendar::{Interval, MAX_POINTS, Point, TooManyPoints, series};
+pub use dimension::{DIMENSIONS, Dimension, Filter, OTHER};
+pub use quarter::Quarter;
+pub use rollup::{MAX_VALUES, Rollup, Share, Tally};
+pub use terms::TermId;
+pub use visitors::{EXACT_VISITORS, Visitors};
