@@ -1,0 +1,134 @@
+//! A backup is the engine's own blobs, which mean the same in both stores. The head comes last, so a restore that is
+//! cut short shows no runs.
+
+use std::time::Duration;
+
+use firn_core::UnixMillis;
+use firn_core::stats::Quarter;
+use firn_core::stats::wire::{Malformed, Put, Reader};
+
+use super::head::{Head, Run};
+use super::tables::Entry;
+use super::worker::{Worker, busy};
+use crate::Result;
+
+const FORMAT: u8 = 1;
+const PAGES: u8 = 1;
+const SHELVED: u8 = 2;
+const RECEIPTS: u8 = 3;
+const ENTRY: u8 = 4;
+const HEAD: u8 = 5;
+
+const PIN_LASTS: Duration = Duration::from_secs(600);
+const CHUNK_BYTES: usize = 256 << 10;
+
+impl Worker {
+    pub fn backup(&self, mut send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
+        if self.is_empty()? {
+            return Ok(());
+        }
+        let mut pinned_until = self.pin()?;
+        let (head, entries) = self.snapshot()?;
+        let mut emit = |kind: u8, body: &[u8]| {
+            if pinned_until < UnixMillis::now() + PIN_LASTS / 2 {
+                pinned_until = self.pin()?;
+            }
+            send([&[FORMAT, kind], body].concat())
+        };
+        head.rollups.iter().try_for_each(|run| self.save_run(run, &mut emit))?;
+        for day in head.days(&Quarter::ALL) {
+            for run in self.runs_of_day(&head, day)? {
+                self.save_run(&run, &mut emit)?;
+                if head.singles.iter().all(|unshelved| unshelved.id != run.id) {
+                    emit(SHELVED, &serde_json::to_vec(&run)?)?;
+                }
+            }
+        }
+        let mut after = None;
+        loop {
+            let mut receipts = self.wait(self.tables.receipts(after))?;
+            let Some(last) = receipts.last() else { break };
+            after = Some(last.batch);
+            receipts.retain(|receipt| receipt.epoch < head.unfolded);
+            emit(RECEIPTS, &serde_json::to_vec(&receipts)?)?;
+        }
+        for (epoch, entry) in entries {
+            let mut body = Vec::new();
+            body.put_number(epoch as u64);
+            body.put_number(entry.weight);
+            body.put_bytes(&entry.name);
+            body.put_bytes(&entry.body);
+            emit(ENTRY, &body)?;
+        }
+        let (folding, tidying, retired, pinned_until) = Default::default();
+        let restored_from = Some(rand::random());
+        emit(HEAD, &Head { folding, tidying, retired, pinned_until, restored_from, ..head }.encode()?)
+    }
+
+    fn save_run(&self, run: &Run, emit: &mut impl FnMut(u8, &[u8]) -> Result<()>) -> Result<()> {
+        let mut body = Vec::new();
+        for page in self.read((0..run.all_pages()).map(|page| (run.id, page)).collect()) {
+            let ((_, number), page) = page?;
+            if body.is_empty() {
+                body.put_word(run.id as u64);
+            }
+            body.put_number(number.into());
+            body.put_bytes(&page);
+            if body.len() >= CHUNK_BYTES || number + 1 == run.all_pages() {
+                emit(PAGES, &std::mem::take(&mut body))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn pin(&self) -> Result<UnixMillis> {
+        let until = UnixMillis::now() + PIN_LASTS;
+        self.change_head(|head| {
+            head.pinned_until = until;
+            Some(())
+        })?;
+        Ok(until)
+    }
+
+    pub fn restore(&self, chunk: &[u8]) -> Result<()> {
+        let mut body = Reader(chunk);
+        match body.array()? {
+            [FORMAT, PAGES] => {
+                let (run, mut pages) = (body.word()? as i64, Vec::new());
+                while !body.is_done() {
+                    pages.push((body.number()? as u32, body.bytes()?.to_vec()));
+                }
+                self.wait(self.tables.put_pages(run, pages))
+            }
+            [FORMAT, SHELVED] => {
+                let run: Run = serde_json::from_slice(body.0)?;
+                self.wait(self.tables.shelve(run.day(), run.id, serde_json::to_string(&run)?))
+            }
+            [FORMAT, RECEIPTS] => self.wait(self.tables.put_receipts(serde_json::from_slice(body.0)?)),
+            [FORMAT, ENTRY] => {
+                let (epoch, weight) = (body.number()? as i64, body.number()?);
+                let entry = Entry { weight, name: body.bytes()?.to_vec(), body: body.bytes()?.to_vec() };
+                self.wait(self.tables.put_entry(epoch, entry))
+            }
+            [FORMAT, HEAD] => self.restore_head(&Head::decode(Some(body.0.to_vec()))?),
+            _ => Err(Malformed.into()),
+        }
+    }
+
+    fn restore_head(&self, saved: &Head) -> Result<()> {
+        let mut is_restored = false;
+        self.change_head(|head| {
+            is_restored = head.restored_from == saved.restored_from || head.open == 0;
+            if head.restored_from == saved.restored_from || head.open > 0 {
+                return None;
+            }
+            *head = Head { revision: head.revision, revisions_before: saved.age(), ..saved.clone() };
+            Some(())
+        })?;
+        is_restored.then_some(()).ok_or_else(|| busy("the store has statistics of its own"))
+    }
+
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.head()?.open == 0 && self.wait(self.tables.weight(0))? == 0)
+    }
+}

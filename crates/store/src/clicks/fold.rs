@@ -1,0 +1,148 @@
+//! Turns an epoch of the inbox into a run of rollups, and a run of single clicks for each UTC day.
+
+use std::ops::Range;
+
+use firn_core::stats::wire::Put;
+use firn_core::stats::{Block, Kind, Quarter, Row, Tally};
+
+use super::cells::{CellWriter, Count, Counts};
+use super::head::{self, Head, Run};
+use super::key::{Family, Key, LINKS, Scope, miss_scope};
+use super::view::{DomainScopes, View};
+use super::worker::{Job, Worker};
+use super::{Enough, inbox, singles};
+use crate::Result;
+
+impl Worker {
+    pub fn fold_if(&self, enough: Enough) -> Result<()> {
+        let head = self.head()?;
+        let least = if enough == Enough::Anything { 1 } else { inbox::FULL };
+        if head.unfolded < head.open {
+            self.fold(head.unfolded)?;
+        }
+        if self.wait(self.tables.weight(head.open))? >= least {
+            self.fold(head.open)?;
+        }
+        Ok(())
+    }
+
+    /// Folds the oldest epoch, unless it is later than `epoch` or another is at it. Says whether it did.
+    pub fn fold(&self, epoch: i64) -> Result<bool> {
+        let Head { unfolded, open, receipts, .. } = self.head()?;
+        if unfolded > epoch {
+            return Ok(false);
+        }
+        if unfolded == open {
+            self.wait(self.tables.put_receipts(receipts))?;
+        }
+        let close = |head: &mut Head| {
+            std::mem::replace(&mut head.open, unfolded + 1) == open && head.unfolded == unfolded
+        };
+        let Some((mut job, head)) = Job::begin(self, |head| &mut head.folding, close)? else {
+            return Ok(false);
+        };
+
+        let view = View::new(self, head, self.entries(unfolded..=unfolded)?)?;
+        let mut block = Block::default();
+        for part in view.inbox.blocks() {
+            let part = part?;
+            block.extend(&part, &part.rows);
+        }
+        singles::sort(&mut block);
+        let rollups = write_rollups(&mut job, &view, &block)?;
+        block.rows.retain(|row| row.kind != Kind::Miss && !view.is_purged(row.link));
+        let singles = singles::write(&mut job, &block)?;
+        job.commit(rollups.as_slice(), &singles, |head| {
+            head.unfolded = head.open;
+            head.receipts.clone_from(&view.inbox.receipts);
+            head.has_imports |= view.inbox.notes.iter().any(|note| note.imported_clicks.is_some());
+            if !view.newly_purged.is_empty() {
+                head.purged_before = head.open;
+            }
+        })?;
+        self.drop_folded_entries()?;
+        Ok(true)
+    }
+
+    /// The epoch before the last too: a crash may have left it, or a slow writer added to it.
+    fn drop_folded_entries(&self) -> Result<()> {
+        let unfolded = self.head()?.unfolded;
+        ((unfolded - 2).max(0)..unfolded).try_for_each(|epoch| self.wait(self.tables.drop_entries(epoch)))
+    }
+}
+
+/// A row in one scope. A click is in its link's and in its domain's.
+#[derive(Clone, Copy)]
+struct Member {
+    scope: Scope,
+    quarter: Quarter,
+    row: u32,
+}
+
+/// The rows are in order of link and time.
+fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Option<Run>> {
+    let mut domains = DomainScopes::default();
+    let (mut members, mut of_domains) = (Vec::with_capacity(block.rows.len() * 2), Vec::new());
+    for (row, number) in block.rows.iter().zip(0..) {
+        let (domain, member) =
+            (domains.of(block, row), |scope| Member { scope, quarter: row.quarter(), row: number });
+        of_domains.push(member(if row.kind == Kind::Miss { miss_scope(domain) } else { domain }));
+        if row.kind != Kind::Miss && !view.is_purged(row.link) {
+            members.push(member(row.link.get()));
+        }
+    }
+    of_domains.sort_by_key(|member| (member.scope, member.quarter));
+    members.extend(of_domains);
+
+    let times = head::span(block.rows.iter().map(|row| row.at));
+    let row = |member: &Member| -> &Row { &block.rows[member.row as usize] };
+    let (mut writer, mut value) = (CellWriter::new(job)?, Vec::new());
+    let mut tally = Tally::default();
+    for family in Family::ROLLUPS.into_iter().filter(|&family| family <= head::coarsest_for(times)) {
+        for (key, cell) in cells(family, &members) {
+            value.clear();
+            tally.encode(block, members[cell].iter().map(row), &mut value);
+            writer.push(key, &value)?;
+        }
+    }
+    let mut quarters = Vec::new();
+    let of_links = members.partition_point(|member| member.scope <= LINKS.1);
+    for (family, members) in [(Family::Counts, &members[..]), (Family::Totals, &members[..of_links])] {
+        for (key, cell) in cells(family, members) {
+            let (domain, mut sum) = (domains.of(block, row(&members[cell.start])), Count::default());
+            for in_quarter in members[cell].chunk_by(|a, b| a.quarter == b.quarter) {
+                let mut count = Count::default();
+                in_quarter.iter().for_each(|member| count += row(member).into());
+                quarters.extend((family == Family::Counts).then_some((in_quarter[0].quarter, count)));
+                sum += count;
+            }
+            value.clear();
+            Counts::encode(domain, sum, &quarters, &mut value);
+            quarters.clear();
+            writer.push(key, &value)?;
+        }
+    }
+    let imported =
+        view.imported_changes()?.into_iter().map(|(scope, change)| (Family::Imported, scope, change));
+    let purged = view.newly_purged.iter().map(|&link| (Family::Purged, link, view.head.unfolded as u64));
+    for (family, scope, number) in imported.chain(purged) {
+        value.clear();
+        value.put_number(number);
+        writer.push(Key::new(family, scope, Quarter(0)), &value)?;
+    }
+    writer.finish(times)
+}
+
+/// In key order, with the members of each. `members` are in order of scope and time.
+fn cells(family: Family, members: &[Member]) -> Vec<(Key, Range<usize>)> {
+    let (mut cells, mut start) = (Vec::new(), 0);
+    while let Some(first) = members.get(start) {
+        let next_period = family.floor(first.quarter).0 + family.period();
+        let shares_cell = |member: &&Member| member.scope == first.scope && member.quarter.0 < next_period;
+        let end = start + members[start..].iter().take_while(shares_cell).count();
+        cells.push((Key::new(family, first.scope, first.quarter), start..end));
+        start = end;
+    }
+    cells.sort_unstable_by_key(|(key, _)| *key);
+    cells
+}

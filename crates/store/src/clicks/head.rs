@@ -1,0 +1,124 @@
+//! The head: the one row that says what counts. Its serde form is stored, so fields are only added, with defaults.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use firn_core::UnixMillis;
+use firn_core::stats::{Quarter, wire};
+use serde::{Deserialize, Serialize};
+
+use super::key::Family;
+use super::tables::{Receipt, RunId};
+use crate::Result;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Head {
+    pub revision: i64,
+    /// Those that it had in the stores that it was restored from.
+    pub revisions_before: i64,
+    /// The inbox is the epochs from `unfolded` to `open`, which are one or two. Writers use `open`.
+    pub unfolded: i64,
+    pub open: i64,
+    /// Those of the last fold. They go to their table before the next epoch opens.
+    pub receipts: Vec<Receipt>,
+    pub rollups: Vec<Run>,
+    /// Each lies within a UTC day. A full one moves to that day's shelf, which keeps this row small.
+    pub singles: Vec<Run>,
+    pub shelved_days: BTreeSet<u32>,
+    /// Single clicks of earlier days have expired.
+    pub first_day: u32,
+    /// Links were purged in epochs before the first of these, and those before the second are off the disk.
+    pub purged_before: i64,
+    pub erased_before: i64,
+    /// Whether any run holds `imported_clicks`.
+    pub has_imports: bool,
+    pub folding: Option<Claim>,
+    pub tidying: Option<Claim>,
+    /// Runs that no longer count, and since when. They stay a while, for the reads that began before.
+    pub retired: Vec<(RunId, UnixMillis)>,
+    /// A backup is reading, so nothing is deleted.
+    pub pinned_until: UnixMillis,
+    /// Names the backup that this head was restored from.
+    pub restored_from: Option<i64>,
+}
+
+/// A job's right to write runs, and then to make them count. Whoever takes its place retires those runs.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Claim {
+    pub first_run: RunId,
+    pub runs: i64,
+    /// Only spares others from doing the same work: no answer depends on a clock.
+    pub until: UnixMillis,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub id: RunId,
+    /// Its index follows them.
+    pub pages: u32,
+    /// Bytes for rollups, and a block's weight for single clicks.
+    pub size: u64,
+    /// The times of its oldest and newest click, if it has any.
+    pub times: Option<(UnixMillis, UnixMillis)>,
+    /// The [`Head::age`] at which it began to count.
+    pub born: i64,
+}
+
+impl Head {
+    pub fn decode(body: Option<Vec<u8>>) -> Result<Self> {
+        body.map_or(Ok(Self::default()), |body| Ok(serde_json::from_slice(&wire::unpack(&body)?)?))
+    }
+
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        Ok(wire::pack(&serde_json::to_vec(self)?))
+    }
+
+    pub fn age(&self) -> i64 {
+        self.revisions_before + self.revision
+    }
+
+    pub fn retire(&mut self, runs: &[Run]) {
+        let stays = |run: &Run| runs.iter().all(|gone| gone.id != run.id);
+        self.rollups.retain(stays);
+        self.singles.retain(stays);
+        self.retired.extend(runs.iter().map(|run| (run.id, UnixMillis::now())));
+    }
+}
+
+impl Run {
+    pub fn quarters(&self) -> Range<Quarter> {
+        quarters(self.times)
+    }
+
+    pub fn day(&self) -> u32 {
+        self.quarters().start.day()
+    }
+
+    pub fn overlaps(&self, range: &Range<Quarter>) -> bool {
+        let own = self.quarters();
+        own.start.max(range.start) < own.end.min(range.end)
+    }
+
+    pub fn coarsest(&self) -> Family {
+        coarsest_for(self.times)
+    }
+}
+
+fn quarters(times: Option<(UnixMillis, UnixMillis)>) -> Range<Quarter> {
+    times.map_or(Quarter(0)..Quarter(0), |(oldest, newest)| {
+        Quarter::of(oldest)..Quarter(Quarter::of(newest).0 + 1)
+    })
+}
+
+/// Within one period of a family, the coarser rollups would be copies, so a run leaves them out. Under load, that
+/// spares most runs two thirds of their work.
+pub(super) fn coarsest_for(times: Option<(UnixMillis, UnixMillis)>) -> Family {
+    let Range { start, end } = quarters(times);
+    let holds_all = |family: &Family| end.0 <= family.floor(start).0 + family.period();
+    Family::ROLLUPS.into_iter().find(holds_all).unwrap_or(Family::Fortnights)
+}
+
+pub(super) fn span(times: impl IntoIterator<Item = UnixMillis>) -> Option<(UnixMillis, UnixMillis)> {
+    times.into_iter().map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}

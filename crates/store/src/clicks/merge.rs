@@ -1,0 +1,142 @@
+//! Walks several runs in key order, and merges runs of rollups into one.
+
+use std::ops::Range;
+
+use firn_core::stats::wire::{self, Malformed, Put, Reader};
+use firn_core::stats::{Quarter, Rollup};
+
+use super::cells::{CellWriter, Count, Counts, next_cell};
+use super::head::{self, Run};
+use super::key::{Family, Key};
+use super::tables::RunId;
+use super::wanted::{Scopes, Wanted};
+use super::worker::{Job, Worker};
+use crate::Result;
+
+type Pages<'a> = Box<dyn Iterator<Item = Result<((RunId, u32), Vec<u8>)>> + 'a>;
+
+/// The wanted cells of one run.
+pub(super) struct Cursor<'a> {
+    pages: Pages<'a>,
+    wanted: Wanted,
+    page: Vec<u8>,
+    /// `None` at the end. The next cell follows this one's value in the page.
+    key: Option<Key>,
+    value: Range<usize>,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(worker: &'a Worker, run: &Run, wanted: Wanted) -> Result<Self> {
+        let pages = Box::new(worker.read(worker.pages_with(run, std::slice::from_ref(&wanted))?));
+        let mut cursor = Self { pages, wanted, page: Vec::new(), key: None, value: 0..0 };
+        cursor.advance().map(|()| cursor)
+    }
+
+    pub fn cell(&self) -> Option<(Key, &[u8])> {
+        Some((self.key?, &self.page[self.value.clone()]))
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        loop {
+            let mut rest = Reader(&self.page[self.value.end..]);
+            while let Some((key, value)) = next_cell(&mut rest)? {
+                if self.wanted.admits(key) {
+                    let end = self.page.len() - rest.0.len();
+                    (self.key, self.value) = (Some(key), end - value.len()..end);
+                    return Ok(());
+                }
+            }
+            let Some(page) = self.pages.next() else {
+                self.key = None;
+                return Ok(());
+            };
+            (self.page, self.value) = (wire::unpack(&page?.1)?, 0..0);
+        }
+    }
+}
+
+/// Visits together the cells whose keys have the same `rank`, which must rise along each cursor.
+pub(super) fn walk<R: Ord + Copy>(
+    cursors: &mut [Cursor<'_>],
+    rank: impl Fn(Key) -> R,
+    mut visit: impl FnMut(R, &mut dyn Iterator<Item = (Key, &[u8])>, usize) -> Result<()>,
+) -> Result<()> {
+    let mut ranks: Vec<_> = cursors.iter().map(|cursor| cursor.key.map(&rank)).collect();
+    let mut lowest = Vec::new();
+    while let Some(next) = ranks.iter().flatten().min().copied() {
+        lowest.extend((0..ranks.len()).filter(|&at| ranks[at] == Some(next)));
+        visit(next, &mut lowest.iter().filter_map(|&at| cursors[at].cell()), lowest.len())?;
+        for at in lowest.drain(..) {
+            cursors[at].advance()?;
+            ranks[at] = cursors[at].key.map(&rank);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn merge_rollups(job: &mut Job<'_>, runs: &[Run]) -> Result<Option<Run>> {
+    let times = head::span(runs.iter().filter_map(|run| run.times).flat_map(<[_; 2]>::from));
+    let rollups = Family::ROLLUPS.into_iter().filter(|&family| family <= head::coarsest_for(times));
+    let (worker, mut adder, mut sum) = (job.worker, Adder::default(), Vec::new());
+    let mut writer = CellWriter::new(job)?;
+    for family in rollups.chain(Family::NUMBERS) {
+        // A run that lacks this family lies within one period of a finer one, whose cells stand in.
+        let source =
+            |run: &Run| if family <= Family::Fortnights { family.min(run.coarsest()) } else { family };
+        let cursor = |run| Cursor::new(worker, run, Wanted::ever(source(run), &Scopes::all()));
+        let mut cursors = runs.iter().map(cursor).collect::<Result<Vec<_>>>()?;
+        let rank = |key: Key| Key::new(family, key.scope(), key.quarter());
+        walk(&mut cursors, rank, |key, cells, count| {
+            let mut values = cells.map(|(_, value)| value);
+            if count == 1 {
+                return values.try_for_each(|value| writer.push(key, value));
+            }
+            sum.clear();
+            adder.add(family, values, &mut sum)?;
+            writer.push(key, &sum)
+        })?;
+    }
+    writer.finish(times)
+}
+
+#[derive(Default)]
+struct Adder {
+    rollup: Rollup,
+    quarters: Vec<(Quarter, Count)>,
+}
+
+impl Adder {
+    fn add<'a>(
+        &mut self,
+        family: Family,
+        mut values: impl Iterator<Item = &'a [u8]>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Malformed> {
+        match family {
+            Family::Counts | Family::Totals => {
+                let (mut domain, mut sum) = (0, Count::default());
+                self.quarters.clear();
+                for value in values {
+                    let counts = Counts::decode(value)?;
+                    domain = counts.domain;
+                    sum += counts.sum;
+                    counts.each(&Quarter::ALL, |quarter, count| self.quarters.push((quarter, count)))?;
+                }
+                self.quarters.sort_by_key(|(quarter, _)| *quarter);
+                self.quarters.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
+                Counts::encode(domain, sum, &self.quarters, out);
+            }
+            // Changes can be negative, so they wrap. A link is purged once, so its epoch is never added to.
+            Family::Imported | Family::Purged => {
+                out.put_number(
+                    values.try_fold(0u64, |sum, value| Ok(sum.wrapping_add(Reader(value).number()?)))?,
+                );
+            }
+            _ => {
+                values.try_for_each(|value| self.rollup.add(value))?;
+                self.rollup.drain_into(out);
+            }
+        }
+        Ok(())
+    }
+}

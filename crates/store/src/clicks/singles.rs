@@ -1,0 +1,170 @@
+//! Single clicks. A run of them lies within a UTC day and has a bounded size, so it expires whole, and the newest
+//! clicks are in few runs. Its pages are blocks in order of link and time, so a link's clicks are in few pages.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use firn_core::UnixMillis;
+use firn_core::stats::{Block, Kind, Quarter, Row};
+
+use super::head::{self, Head, Run};
+use super::key::{Family, Key};
+use super::pages::RunWriter;
+use super::view::View;
+use super::wanted::Wanted;
+use super::worker::{Job, Worker};
+use super::{Position, Question};
+use crate::Result;
+
+/// A run of this weight is merged no further.
+pub(super) const FULL_RUN: u64 = 1 << 17;
+const ROWS_A_PAGE: usize = 2048;
+
+/// By link and time. Sorting small keys and then moving each row once is quicker than sorting the rows.
+pub(super) fn sort(block: &mut Block) {
+    block.rows.sort_by_cached_key(|row| (row.link, row.at));
+}
+
+/// `block` is sorted.
+pub(super) fn write(job: &mut Job<'_>, block: &Block) -> Result<Vec<Run>> {
+    let mut days = BTreeMap::<u32, Vec<u32>>::new();
+    for (row, number) in block.rows.iter().zip(0..) {
+        days.entry(row.quarter().day()).or_default().push(number);
+    }
+    let (mut runs, mut page) = (Vec::new(), Vec::new());
+    for numbers in days.values() {
+        let mut writer = RunWriter::new(job)?;
+        for numbers in numbers.chunks(ROWS_A_PAGE) {
+            page.clear();
+            page.extend(numbers.iter().map(|&number| block.rows[number as usize]));
+            let key = |row: &Row| Key::new(Family::Singles, row.link.get(), row.quarter());
+            writer.push((key(&page[0]), key(&page[page.len() - 1])), block.encode(&page))?;
+        }
+        let weight = block.weight() * numbers.len() as u64 / block.rows.len() as u64;
+        runs.extend(
+            writer
+                .finish(weight, head::span(numbers.iter().map(|&number| block.rows[number as usize].at)))?,
+        );
+    }
+    Ok(runs)
+}
+
+pub(super) fn merge(job: &mut Job<'_>, runs: &[Run]) -> Result<Vec<Run>> {
+    let mut block = Block::default();
+    for page in
+        job.worker.read(runs.iter().flat_map(|run| (0..run.pages).map(|page| (run.id, page))).collect())
+    {
+        let part = Block::decode(&page?.1)?;
+        block.extend(&part, &part.rows);
+    }
+    sort(&mut block);
+    write(job, &block)
+}
+
+impl Head {
+    /// The days of `range` that have single clicks, newest first.
+    pub fn days(&self, range: &Range<Quarter>) -> Vec<u32> {
+        let mut days = self.shelved_days.clone();
+        days.extend(self.singles.iter().map(Run::day));
+        let touched = |&day: &u32| {
+            range.start.day().max(self.first_day) <= day && Quarter::first_of_day(day) < range.end
+        };
+        days.into_iter().rev().filter(touched).collect()
+    }
+}
+
+impl Worker {
+    /// Newest first.
+    pub fn runs_of_day(&self, head: &Head, day: u32) -> Result<Vec<Run>> {
+        let mut runs: Vec<_> = head.singles.iter().filter(|run| run.day() == day).copied().collect();
+        if head.shelved_days.contains(&day) {
+            for description in self.wait(self.tables.shelf(day))? {
+                // The shelf may be ahead of the head, and a run on its way there is in both.
+                runs.extend(
+                    Some(serde_json::from_str::<Run>(&description)?).filter(|run| run.born <= head.age()),
+                );
+            }
+        }
+        runs.sort_unstable_by_key(|run| (Reverse(run.times.map(|(_, newest)| newest)), run.id));
+        runs.dedup_by_key(|run| run.id);
+        Ok(runs)
+    }
+}
+
+impl View<'_> {
+    /// Visits the kept clicks that `question` is about, roughly newest first. `visit` may answer with a time before
+    /// which it wants none.
+    pub fn each_single(
+        &self,
+        question: &Question,
+        newest_wanted: Option<UnixMillis>,
+        mut visit: impl FnMut(&Block) -> Result<Option<UnixMillis>>,
+    ) -> Result<()> {
+        let (selection, mut question) = (self.select(&question.subject), question.clone());
+        question.range.start = question.range.start.max(Quarter::first_of_day(self.head.first_day));
+        if let Some(newest) = newest_wanted {
+            question.range.end = question.range.end.min(Quarter(Quarter::of(newest).0 + 1));
+        }
+        let mut offer = |mut block: Block| {
+            selection.narrow(&mut block, &question);
+            block.rows.retain(|row| !self.is_purged(row.link));
+            visit(&block)
+        };
+        let mut oldest_wanted = None;
+        for block in self.inbox.blocks() {
+            oldest_wanted = offer(block?)?;
+        }
+        let wanted = [Wanted::new(Family::Singles, &selection.links, &question.range)];
+        for day in self.head.days(&question.range) {
+            if oldest_wanted >= Some(Quarter::first_of_day(day + 1).start()) {
+                break;
+            }
+            for run in self.worker.runs_of_day(&self.head, day)? {
+                let Some((oldest, newest)) = run.times.filter(|_| run.overlaps(&question.range)) else {
+                    continue;
+                };
+                if oldest_wanted > Some(newest) || newest_wanted.is_some_and(|wanted| wanted < oldest) {
+                    continue;
+                }
+                let pages = self.worker.pages_with(&run, &wanted)?.into_iter().rev().collect();
+                for page in self.worker.read(pages) {
+                    oldest_wanted = offer(Block::decode(&page?.1)?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn singles(
+        &self,
+        question: Question,
+        bots: Option<bool>,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Block> {
+        let position = |row: &Row| (row.at, row.link, row.serial);
+        // Copying leaves behind the terms of the rows that were dropped.
+        let newest = |mut found: Block| {
+            found.rows.sort_unstable_by_key(|row| Reverse(position(row)));
+            let mut kept = Block::default();
+            kept.extend(&found, found.rows.iter().take(limit));
+            kept
+        };
+        let (mut found, mut floor) = (Block::default(), None);
+        self.each_single(&question, after.map(|(at, ..)| at), |block| {
+            let is_wanted = |row: &&Row| {
+                floor < Some(position(row))
+                    && after.is_none_or(|after| position(row) < after)
+                    && bots.is_none_or(|bots| bots == (row.kind == Kind::Bot))
+            };
+            found.extend(block, block.rows.iter().filter(is_wanted));
+            if found.rows.len() >= 2 * limit {
+                found = newest(std::mem::take(&mut found));
+                floor = found.rows.last().map(position);
+            }
+            Ok(floor.map(|(at, ..)| at))
+        })?;
+        Ok(newest(found))
+    }
+}

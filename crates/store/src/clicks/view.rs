@@ -1,0 +1,183 @@
+//! One moment's statistics: a head, and the inbox that goes with it.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use firn_core::stats::wire::Reader;
+use firn_core::stats::{Block, Kind, Row};
+use firn_core::{Domain, Id};
+
+use super::head::Head;
+use super::inbox::Inbox;
+use super::key::{DOMAINS, Family, LINKS, Scope, domain_scope};
+use super::tables::Entry;
+use super::wanted::{Scopes, Wanted};
+use super::worker::{Worker, busy};
+use super::{Question, Subject};
+use crate::Result;
+
+const VIEW_ATTEMPTS: usize = 10;
+
+pub(super) struct View<'a> {
+    pub worker: &'a Worker,
+    pub head: Head,
+    pub inbox: Inbox,
+    /// In order: the links that the runs know as purged, and the others that the inbox does.
+    purged: Arc<[Scope]>,
+    pub newly_purged: Vec<Scope>,
+}
+
+impl Worker {
+    pub fn view(&self) -> Result<View<'_>> {
+        let (head, entries) = self.snapshot()?;
+        View::new(self, head, entries)
+    }
+
+    pub fn snapshot(&self) -> Result<(Head, Vec<(i64, Entry)>)> {
+        let mut head = self.head()?;
+        for _ in 0..VIEW_ATTEMPTS {
+            let entries = self.entries(head.unfolded..=head.open)?;
+            // A fold that ended meanwhile has deleted entries that this head's runs lack.
+            let later = self.head()?;
+            if later.unfolded == head.unfolded {
+                return Ok((head, entries));
+            }
+            head = later;
+        }
+        Err(busy("the inbox of the statistics keeps changing"))
+    }
+
+    pub fn entries(&self, epochs: RangeInclusive<i64>) -> Result<Vec<(i64, Entry)>> {
+        let mut entries = Vec::new();
+        for epoch in epochs {
+            entries.extend(self.wait(self.tables.entries(epoch))?.into_iter().map(|entry| (epoch, entry)));
+        }
+        Ok(entries)
+    }
+
+    /// In order, those that were purged in `since` or a later epoch.
+    pub fn purged_links(&self, head: &Head, since: i64) -> Result<Vec<Scope>> {
+        let mut links = Vec::new();
+        self.each_cell(
+            &head.rollups,
+            |_| vec![Wanted::ever(Family::Purged, &Scopes::all())],
+            |key, epoch| {
+                links.extend((Reader(epoch).number()? as i64 >= since).then_some(key.scope()));
+                Ok(())
+            },
+        )?;
+        links.sort_unstable();
+        Ok(links)
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn new(worker: &'a Worker, head: Head, entries: Vec<(i64, Entry)>) -> Result<Self> {
+        let inbox = Inbox::new(&head, entries)?;
+        let (known_for, mut purged) = worker.memory.purged.lock().clone();
+        if known_for != head.purged_before {
+            purged = worker.purged_links(&head, 0)?.into();
+            *worker.memory.purged.lock() = (head.purged_before, purged.clone());
+        }
+        let purges = inbox.notes.iter().filter(|note| note.imported_clicks.is_none());
+        let mut newly_purged: Vec<_> =
+            purges.map(|note| note.link.get()).filter(|link| purged.binary_search(link).is_err()).collect();
+        newly_purged.sort_unstable();
+        newly_purged.dedup();
+        Ok(Self { worker, head, inbox, purged, newly_purged })
+    }
+
+    #[inline]
+    pub fn is_purged(&self, link: Id) -> bool {
+        self.purged.binary_search(&link.get()).is_ok() || self.newly_purged.binary_search(&link.get()).is_ok()
+    }
+
+    /// What the inbox's notes add to the `imported_clicks` of links and domains. The sums wrap.
+    pub fn imported_changes(&self) -> Result<BTreeMap<Scope, u64>> {
+        let notes =
+            self.inbox.notes.iter().filter(|note| self.purged.binary_search(&note.link.get()).is_err());
+        let (mut domains, mut changes) = (BTreeMap::new(), BTreeMap::<Scope, u64>::new());
+        for note in notes {
+            let clicks = note.imported_clicks.filter(|_| !self.is_purged(note.link)).unwrap_or(0);
+            changes.entry(note.link.get()).and_modify(|most| *most = clicks.max(*most)).or_insert(clicks);
+            domains.insert(note.link.get(), note.domain);
+        }
+        if changes.is_empty() {
+            return Ok(changes);
+        }
+        let links = Scopes::of(changes.keys().copied());
+        self.worker.each_cell(
+            &self.head.rollups,
+            |_| vec![Wanted::ever(Family::Imported, &links)],
+            |key, before| {
+                let change = changes.entry(key.scope()).or_default();
+                *change = change.wrapping_sub(Reader(before).number()?);
+                Ok(())
+            },
+        )?;
+        for (link, domain) in domains {
+            let (change, total) = (changes[&link], changes.entry(domain).or_default());
+            *total = total.wrapping_add(change);
+        }
+        changes.retain(|_, change| *change != 0);
+        Ok(changes)
+    }
+
+    pub fn select(&self, subject: &Subject) -> Selection {
+        match subject {
+            Subject::Domains(domains) => {
+                let domains = domain_scopes(domains.as_deref());
+                Selection { cells: domains.clone(), links: Scopes::between(LINKS), domains }
+            }
+            Subject::Links(links) => {
+                let links =
+                    Scopes::of(links.iter().filter(|&&link| !self.is_purged(link)).map(|link| link.get()));
+                Selection { cells: links.clone(), links, domains: Scopes::between(DOMAINS) }
+            }
+        }
+    }
+}
+
+/// A subject as scopes: the cells that sum it up, and the links and domains that its clicks have.
+pub(super) struct Selection {
+    pub cells: Scopes,
+    pub links: Scopes,
+    pub domains: Scopes,
+}
+
+impl Selection {
+    /// Leaves in `block` the clicks that `question` is about.
+    pub fn narrow(&self, block: &mut Block, question: &Question) {
+        let (fits, mut domains) = (question.filter.for_block(block), DomainScopes::default());
+        let mut rows = std::mem::take(&mut block.rows);
+        rows.retain(|row| {
+            row.kind != Kind::Miss
+                && fits(row)
+                && self.links.contains(row.link.get())
+                && question.range.contains(&row.quarter())
+                && self.domains.contains(domains.of(block, row))
+        });
+        block.rows = rows;
+    }
+}
+
+fn domain_scopes(domains: Option<&[Domain]>) -> Scopes {
+    domains.map_or(Scopes::between(DOMAINS), |domains| Scopes::of(domains.iter().map(domain_scope)))
+}
+
+/// The scopes of one block's domains, each worked out once. No scope of a domain is 0.
+#[derive(Default)]
+pub(super) struct DomainScopes(Vec<Scope>);
+
+impl DomainScopes {
+    #[inline]
+    pub fn of(&mut self, block: &Block, row: &Row) -> Scope {
+        let term = row.domain as usize;
+        if self.0.get(term).is_none_or(|&scope| scope == 0) {
+            self.0.resize(self.0.len().max(term + 1), 0);
+            self.0[term] = domain_scope(&block.domain(row.domain));
+        }
+        self.0[term]
+    }
+}
