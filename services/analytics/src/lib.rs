@@ -1,22 +1,59 @@
-//! The analytics service.
+//! The analytics service: click batches in, statistics out.
+
+mod api;
+mod intake;
+mod upkeep;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use actix_web::web::{self, ServiceConfig};
+use firn_runtime::geo::Places;
 use firn_runtime::{Context, Service};
+use utoipa::OpenApi;
+
+pub use api::{Breakdowns, LinkClicks, Miss, Misses, Stats};
+pub use intake::Intake;
+pub use upkeep::keep_up;
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Analytics")]
-pub struct AnalyticsSettings {}
+pub struct AnalyticsSettings {
+    /// How long single clicks are kept, and how late a batch may arrive. Rollups are kept for ever
+    #[arg(long, value_name = "DURATION", default_value = "90d", value_parser = retention)]
+    pub click_retention: Duration,
+}
 
-struct Analytics;
+fn retention(text: &str) -> Result<Duration, &'static str> {
+    let retention = firn_runtime::settings::duration(text)?;
+    (retention >= DAY).then_some(retention).ok_or("it is at least 1d, so that an outage loses no clicks")
+}
 
-impl Service for Analytics {}
+struct Analytics(web::Data<api::Reports>);
 
-pub async fn start(_context: &Context, _settings: AnalyticsSettings) -> anyhow::Result<Arc<dyn Service>> {
-    Ok(Arc::new(Analytics))
+impl Service for Analytics {
+    fn api(&self, routes: &mut ServiceConfig) {
+        api::routes(routes.app_data(self.0.clone()));
+    }
+}
+
+pub async fn start(context: &Context, settings: AnalyticsSettings) -> anyhow::Result<Arc<dyn Service>> {
+    let (clicks, retention) = (context.store.clicks.clone(), settings.click_retention);
+    let intake = Arc::new(Intake::new(clicks, Places::start(context).await?, retention));
+    let (bus, stop, consumer) = (context.bus.clone(), context.tasks.stop_signal(), intake.clone());
+    context.tasks.spawn("taking in clicks", async move {
+        bus.consume(consumer, stop).await;
+        Ok(())
+    });
+    context
+        .tasks
+        .spawn_until_stop("keeping up the statistics", async move { match keep_up(&intake).await {} });
+    Ok(Arc::new(Analytics(web::Data::new(api::Reports { context: context.clone(), retention }))))
 }
 
 /// This service's part of the API description.
 pub fn openapi() -> utoipa::openapi::OpenApi {
-    utoipa::openapi::OpenApi::default()
+    api::Routes::openapi()
 }

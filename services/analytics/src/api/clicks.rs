@@ -1,0 +1,222 @@
+//! Single clicks, as pages of JSON or one stream of CSV.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use actix_web::http::header::ContentDisposition;
+use actix_web::{HttpRequest, HttpResponse, web};
+use bytes::Bytes;
+use firn_core::stats::{Block, Dimension, Kind, Row};
+use firn_core::{Code, Id, UnixMillis};
+use firn_runtime::Problem;
+use firn_runtime::api::Query;
+use firn_runtime::auth::Reader;
+use firn_store::clicks::{Position, Question};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::question::{Filters, Whose};
+use super::range::When;
+use super::{LOOKUPS, Paging, Reports, cursor, refuse_unknown};
+
+/// Each piece of a CSV is a read of its own, so they are large.
+const ROWS_A_PIECE: usize = 32_768;
+const MAX_REMEMBERED_CODES: usize = 200_000;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Listing {
+    /// Only bots, or only people. Without it, both.
+    bot: Option<bool>,
+    /// CSV holds every click, whatever `limit` says.
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Json,
+    Csv,
+}
+
+#[derive(Serialize, ToSchema)]
+struct SingleClicks<'a> {
+    items: Vec<SingleClick<'a>>,
+    #[schema(required)]
+    next_cursor: Option<String>,
+    /// Earlier clicks are no longer kept.
+    covers_from: UnixMillis,
+}
+
+#[derive(Serialize, ToSchema)]
+struct SingleClick<'a> {
+    at: UnixMillis,
+    link_id: Id,
+    domain: String,
+    /// `null` while the link is being purged.
+    #[schema(required)]
+    code: Option<&'a str>,
+    bot: bool,
+    country: Cow<'a, str>,
+    city: Cow<'a, str>,
+    referrer: Cow<'a, str>,
+    browser: Cow<'a, str>,
+    os: Cow<'a, str>,
+    device: Cow<'a, str>,
+    source: Cow<'a, str>,
+    utm_source: Cow<'a, str>,
+    utm_medium: Cow<'a, str>,
+    utm_campaign: Cow<'a, str>,
+    variant: Cow<'a, str>,
+}
+
+/// List single clicks
+///
+/// Newest first, as far back as they are kept.
+#[utoipa::path(get, path = "/api/v1/stats/clicks", tag = "stats", params(Whose, When, Paging, Listing, Filters),
+    responses((status = 200, description = "A page of clicks, or all of them",
+        content((SingleClicks = "application/json"), (String = "text/csv")))))]
+pub(super) async fn list_clicks(
+    Reader(caller): Reader,
+    reports: web::Data<Reports>,
+    request: HttpRequest,
+    (Query(whose), Query(when), Query(filters)): (Query<Whose>, Query<When>, Query<Filters>),
+    (Query(paging), Query(listing)): (Query<Paging>, Query<Listing>),
+) -> Result<HttpResponse, Problem> {
+    refuse_unknown::<__path_list_clicks>(&request)?;
+    let position = |[at, link, serial]: [u64; 3]| (UnixMillis(at as i64), Id::from_bits(link), serial as u32);
+    let after = cursor(&paging.cursor)?.map(position);
+    let mut question = reports.question(&caller, whose, &when.span()?, filters).await?;
+    let covers_from = reports.narrow_to_kept(&mut question).await?;
+    let mut pages =
+        Pages { reports, question, bots: listing.bot, after, is_done: false, codes: HashMap::new() };
+
+    if listing.format == Some(Format::Csv) {
+        // The first piece is read before the status is sent. A later failure breaks the connection off.
+        let first = pages.next_csv(true).await?;
+        let rest = stream::try_unfold(pages, async |mut pages| {
+            Ok::<_, Problem>(if pages.is_done { None } else { Some((pages.next_csv(false).await?, pages)) })
+        });
+        return Ok(HttpResponse::Ok()
+            .content_type("text/csv; charset=utf-8")
+            .insert_header(ContentDisposition::attachment("clicks.csv"))
+            .streaming(stream::iter([Ok(first)]).chain(rest)));
+    }
+    let block = pages.next(paging.limit.get()).await?;
+    let next_cursor =
+        pages.after.filter(|_| !pages.is_done).map(|(at, link, serial)| format!("{}.{link}.{serial}", at.0));
+    let items = block.rows.iter().map(|row| pages.describe(&block, row)).collect();
+    Ok(HttpResponse::Ok().json(SingleClicks { items, next_cursor, covers_from }))
+}
+
+struct Pages {
+    reports: web::Data<Reports>,
+    question: Question,
+    bots: Option<bool>,
+    after: Option<Position>,
+    is_done: bool,
+    /// Holds at least those of the last page.
+    codes: HashMap<Id, Option<Code>>,
+}
+
+impl Pages {
+    async fn next(&mut self, limit: usize) -> Result<Block, Problem> {
+        let store = &self.reports.context.store;
+        let mut block = store.clicks.singles(self.question.clone(), self.bots, self.after, limit + 1).await?;
+        self.is_done = block.rows.len() <= limit;
+        block.rows.truncate(limit);
+        self.after = block.rows.last().map(|row| (row.at, row.link, row.serial));
+
+        if self.codes.len() > MAX_REMEMBERED_CODES {
+            self.codes.clear();
+        }
+        let mut unknown: Vec<_> =
+            block.rows.iter().map(|row| row.link).filter(|id| !self.codes.contains_key(id)).collect();
+        unknown.sort_unstable();
+        unknown.dedup();
+        let mut links = stream::iter(&unknown).map(|&id| store.links.get_by_id(id)).buffered(LOOKUPS);
+        for &id in &unknown {
+            self.codes.insert(id, links.try_next().await?.flatten().map(|link| link.code));
+        }
+        Ok(block)
+    }
+
+    fn describe<'a>(&'a self, block: &'a Block, row: &Row) -> SingleClick<'a> {
+        let [
+            country,
+            city,
+            referrer,
+            browser,
+            os,
+            device,
+            source,
+            utm_source,
+            utm_medium,
+            utm_campaign,
+            variant,
+        ] = Dimension::ALL.map(|dimension| block.value(row, dimension));
+        let (domain, code) = self.place(block, row);
+        let (at, link_id, bot) = (row.at, row.link, row.kind == Kind::Bot);
+        SingleClick {
+            at,
+            link_id,
+            domain,
+            code,
+            bot,
+            country,
+            city,
+            referrer,
+            browser,
+            os,
+            device,
+            source,
+            utm_source,
+            utm_medium,
+            utm_campaign,
+            variant,
+        }
+    }
+
+    fn place(&self, block: &Block, row: &Row) -> (String, Option<&str>) {
+        let domain = self.reports.context.directory.domain_name(&block.domain(row.domain)).into();
+        (domain, self.codes.get(&row.link).and_then(Option::as_ref).map(Code::as_str))
+    }
+
+    async fn next_csv(&mut self, with_header: bool) -> Result<Bytes, Problem> {
+        let block = self.next(ROWS_A_PIECE).await?;
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        if with_header {
+            let names = ["at", "link_id", "domain", "code", "bot"]
+                .into_iter()
+                .chain(Dimension::ALL.map(Dimension::name));
+            csv.write_record(names).map_err(|error| Problem::internal(&error))?;
+        }
+        for (row, number) in block.rows.iter().zip(1usize..) {
+            let (domain, code) = self.place(&block, row);
+            let own = [
+                row.at.to_string(),
+                row.link.to_string(),
+                domain,
+                code.unwrap_or_default().into(),
+                (row.kind == Kind::Bot).to_string(),
+            ];
+            let values = Dimension::ALL.map(|dimension| block.value(row, dimension));
+            let cells: Vec<_> = own.map(Cow::from).into_iter().chain(values).map(no_formula).collect();
+            csv.write_record(cells.iter().map(|cell| cell.as_bytes()))
+                .map_err(|error| Problem::internal(&error))?;
+            if number.is_multiple_of(256) {
+                // This thread may answer redirects too.
+                tokio::task::yield_now().await;
+            }
+        }
+        csv.into_inner().map(Bytes::from).map_err(|error| Problem::internal(error.error()))
+    }
+}
+
+/// A visitor chooses some of these texts, and a spreadsheet would run one that begins as a formula does.
+fn no_formula(text: Cow<'_, str>) -> Cow<'_, str> {
+    let is_risky = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if is_risky { format!("'{text}").into() } else { text }
+}

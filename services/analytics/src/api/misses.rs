@@ -1,0 +1,63 @@
+//! The unknown codes that were asked for, which show the gaps after a migration.
+
+use actix_web::{HttpRequest, web};
+use firn_core::Domain;
+use firn_runtime::Problem;
+use firn_runtime::api::Query;
+use firn_runtime::auth::Reader;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::range::When;
+use super::{Paging, Reports, cursor, given, refuse_unknown};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Where {
+    /// Without it, every domain that the key reaches.
+    domain: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Misses {
+    pub items: Vec<Miss>,
+    #[schema(required)]
+    pub next_cursor: Option<String>,
+    /// All requests for unknown codes, those for codes beyond the list too.
+    pub total: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Miss {
+    pub domain: String,
+    /// The path that was asked for, which need not be a valid code.
+    pub code: String,
+    /// Those of bots too.
+    pub requests: u64,
+}
+
+/// List the unknown codes that were asked for
+///
+/// The 1,000 that were asked for most, in that order.
+#[utoipa::path(get, path = "/api/v1/stats/misses", tag = "stats", params(Where, When, Paging),
+    responses((status = 200, description = "A page of codes", body = Misses)))]
+pub(super) async fn list_misses(
+    Reader(caller): Reader,
+    reports: web::Data<Reports>,
+    request: HttpRequest,
+    (Query(place), Query(when), Query(paging)): (Query<Where>, Query<When>, Query<Paging>),
+) -> Result<web::Json<Misses>, Problem> {
+    refuse_unknown::<__path_list_misses>(&request)?;
+    let (range, [skipped]) = (when.span()?.range(), cursor(&paging.cursor)?.unwrap_or([0]));
+    let domains = reports.domains(&caller, given(&place.domain)).await?;
+    let report = reports.context.store.clicks.misses(domains, range).await?;
+    let miss = |(domain, code, requests): (Domain, _, _)| Miss {
+        domain: reports.context.directory.domain_name(&domain).into(),
+        code,
+        requests,
+    };
+    let mut rest = report.rollup.misses().into_iter().skip(skipped as usize);
+    let items: Vec<_> = rest.by_ref().take(paging.limit.get()).map(miss).collect();
+    let next_cursor = rest.next().map(|_| (skipped + items.len() as u64).to_string());
+    Ok(web::Json(Misses { items, next_cursor, total: report.clicks }))
+}

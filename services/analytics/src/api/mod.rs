@@ -1,0 +1,90 @@
+//! The statistics API.
+
+mod clicks;
+mod links;
+mod misses;
+mod question;
+mod range;
+mod stats;
+
+use std::time::Duration;
+
+use actix_web::HttpRequest;
+use actix_web::web::{self, ServiceConfig};
+use firn_runtime::api::Limit;
+use firn_runtime::{Context, Problem};
+use serde::Deserialize;
+use utoipa::openapi::RefOr;
+use utoipa::{IntoParams, OpenApi};
+
+pub use links::LinkClicks;
+pub use misses::{Miss, Misses};
+pub use stats::{Breakdowns, Stats};
+
+/// How many links are looked up at once.
+const LOOKUPS: usize = 32;
+
+#[derive(OpenApi)]
+#[openapi(paths(
+    stats::get_stats,
+    links::top_links,
+    links::link_totals,
+    misses::list_misses,
+    clicks::list_clicks
+))]
+pub(crate) struct Routes;
+
+pub(crate) struct Reports {
+    pub context: Context,
+    pub retention: Duration,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct Paging {
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000)]
+    limit: Limit,
+    cursor: Option<String>,
+}
+
+pub(crate) fn routes(routes: &mut ServiceConfig) {
+    routes
+        .service(web::resource("/stats").get(stats::get_stats))
+        .service(web::resource("/stats/top").get(links::top_links))
+        .service(web::resource("/stats/totals").get(links::link_totals))
+        .service(web::resource("/stats/misses").get(misses::list_misses))
+        .service(web::resource("/stats/clicks").get(clicks::list_clicks));
+}
+
+/// The routes share groups of parameters, and serde cannot refuse an unknown field across several structs. A misspelt
+/// filter must not pass for no filter, so the route's own description decides.
+fn refuse_unknown<Route: utoipa::Path>(request: &HttpRequest) -> Result<(), Problem> {
+    let parameters = Route::operation().parameters.unwrap_or_default().into_iter();
+    let known: Vec<_> = parameters
+        .filter_map(|known| if let RefOr::T(known) = known { Some(known.name) } else { None })
+        .collect();
+    let mut names = form_urlencoded::parse(request.query_string().as_bytes()).map(|(name, _)| name);
+    match names.find(|name| !known.iter().any(|known| known == name)) {
+        None => Ok(()),
+        Some(name) => {
+            let cause = format!("unknown field, expected one of {}", known.join(", "));
+            Err(Problem::invalid(name, cause).with_code("unknown_field"))
+        }
+    }
+}
+
+/// A form sends its empty boxes too.
+fn given(value: &Option<String>) -> Option<&str> {
+    value.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// A cursor is whole numbers with dots between.
+fn cursor<const N: usize>(text: &Option<String>) -> Result<Option<[u64; N]>, Problem> {
+    let parse = |text: &str| {
+        let numbers: Option<Vec<u64>> = text.split('.').map(|number| number.parse().ok()).collect();
+        let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
+        numbers.ok_or_else(|| Problem::invalid("cursor", "expected the `next_cursor` of an earlier page"))
+    };
+    given(text).map(parse).transpose()
+}

@@ -1,0 +1,142 @@
+//! Whose clicks a request asks about, and which of them. A key that is held to some domains sees only theirs.
+
+use firn_core::stats::{DIMENSIONS, Dimension, Filter, Quarter};
+use firn_core::{Domain, LinkKey, UnixMillis};
+use firn_runtime::Problem;
+use firn_runtime::auth::Caller;
+use firn_store::clicks::{Question, Subject};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::range::Span;
+use super::{Reports, given};
+
+const MAX_TAG_CHARS: usize = 100;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Whose {
+    /// One link, on `domain` or else on the default domain.
+    code: Option<String>,
+    /// The links that carry this tag now.
+    tag: Option<String>,
+    /// Without it, every domain that the key reaches.
+    domain: Option<String>,
+}
+
+/// Each takes a value as its breakdown shows it.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Filters {
+    country: Option<String>,
+    city: Option<String>,
+    referrer: Option<String>,
+    browser: Option<String>,
+    os: Option<String>,
+    device: Option<String>,
+    source: Option<String>,
+    utm_source: Option<String>,
+    utm_medium: Option<String>,
+    utm_campaign: Option<String>,
+    variant: Option<String>,
+}
+
+impl From<Filters> for Filter {
+    fn from(asked: Filters) -> Self {
+        let values: [_; DIMENSIONS] = [
+            asked.country,
+            asked.city,
+            asked.referrer,
+            asked.browser,
+            asked.os,
+            asked.device,
+            asked.source,
+            asked.utm_source,
+            asked.utm_medium,
+            asked.utm_campaign,
+            asked.variant,
+        ];
+        let given = |(dimension, value): (_, Option<String>)| {
+            Some((dimension, value.filter(|text| !text.is_empty())?))
+        };
+        Self(Dimension::ALL.into_iter().zip(values).filter_map(given).collect())
+    }
+}
+
+impl Reports {
+    pub(super) async fn question(
+        &self,
+        caller: &Caller,
+        whose: Whose,
+        span: &Span,
+        filters: Filters,
+    ) -> Result<Question, Problem> {
+        Ok(Question {
+            subject: self.subject(caller, whose).await?,
+            range: span.range(),
+            filter: filters.into(),
+        })
+    }
+
+    /// For a question that single clicks answer: narrows it to those that are kept, and says since when they are.
+    pub(super) async fn narrow_to_kept(&self, question: &mut Question) -> Result<UnixMillis, Problem> {
+        let by_setting = Quarter::at_or_after(UnixMillis::now() - self.retention);
+        // The setting may have been shorter before.
+        let first = by_setting.max(self.context.store.clicks.kept_from().await?);
+        question.range.start = question.range.start.max(first);
+        Ok(first.start())
+    }
+
+    /// The one that is named, or else all that the key reaches. `None` is every domain.
+    pub(super) async fn domains(
+        &self,
+        caller: &Caller,
+        name: Option<&str>,
+    ) -> Result<Option<Vec<Domain>>, Problem> {
+        match name {
+            Some(_) => Ok(Some(vec![self.domain(caller, name).await?])),
+            None => caller.domains_for(None),
+        }
+    }
+
+    /// The one that is named, or else the default domain.
+    pub(super) async fn domain(&self, caller: &Caller, name: Option<&str>) -> Result<Domain, Problem> {
+        let domain = self.context.directory.domain_named("domain", name).await?;
+        caller.require_domain(&domain).map(|()| domain)
+    }
+
+    async fn subject(&self, caller: &Caller, whose: Whose) -> Result<Subject, Problem> {
+        let (links, domain) = (&self.context.store.links, given(&whose.domain));
+        match (given(&whose.code), given(&whose.tag)) {
+            (Some(_), Some(_)) => Err(Problem::invalid("tag", "ask for a code or for a tag, not for both")),
+            (Some(code), None) => {
+                let domain = self.domain(caller, domain).await?;
+                let code = code
+                    .parse()
+                    .map_err(|error| Problem::not_found(format!("no link has that code: {error}")))?;
+                let key = LinkKey { domain, code };
+                let link = links.get(&key).await?.ok_or_else(|| {
+                    let domain = self.context.directory.domain_name(&key.domain);
+                    Problem::not_found(format!("no link on {domain} has the code {}", key.code))
+                })?;
+                Ok(Subject::Links(vec![link.id]))
+            }
+            (None, Some(tag)) => {
+                let domains = self.domains(caller, domain).await?;
+                if tag.chars().count() > MAX_TAG_CHARS {
+                    return Err(Problem::invalid(
+                        "tag",
+                        format!("a tag holds at most {MAX_TAG_CHARS} characters"),
+                    ));
+                }
+                let is_covered =
+                    |domain: &Domain| domains.as_ref().is_none_or(|domains| domains.contains(domain));
+                let tagged = links.tagged(tag).await?.into_iter();
+                Ok(Subject::Links(
+                    tagged.filter(|(_, domain)| is_covered(domain)).map(|(id, _)| id).collect(),
+                ))
+            }
+            (None, None) => Ok(Subject::Domains(self.domains(caller, domain).await?)),
+        }
+    }
+}
