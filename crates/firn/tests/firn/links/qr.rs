@@ -19,9 +19,9 @@ fn scan_png(file: &[u8]) -> (usize, String) {
     (width, scan(width, |x, y| pixels[y * width + x] == 0))
 }
 
-/// The image is one path of squares, each written as `M{x} {y}h{side}…`.
+/// The last path of the image is its dark squares, each written as `M{x} {y}h{side}…`.
 fn scan_svg(svg: &str) -> String {
-    let after = |marker| svg.split_once(marker).unwrap().1.split('"').next().unwrap();
+    let after = |marker| svg.rsplit_once(marker).unwrap().1.split('"').next().unwrap();
     let width: usize = after(" width=\"").parse().unwrap();
     let mut dark = vec![false; width * width];
     for square in after(" d=\"").split('M').skip(1) {
