@@ -14,7 +14,6 @@ use utoipa::OpenApi;
 
 pub use api::{Breakdowns, LinkClicks, Miss, Misses, Stats};
 pub use intake::Intake;
-pub use upkeep::keep_up;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -24,6 +23,10 @@ pub struct AnalyticsSettings {
     /// How long single clicks are kept, and how late a batch may arrive. Rollups are kept for ever
     #[arg(long, value_name = "DURATION", default_value = "90d", value_parser = retention)]
     pub click_retention: Duration,
+
+    /// For made-up clicks only: today's salt also serves the days whose own is gone, so that they have visitors.
+    #[arg(skip)]
+    pub keep_salts: bool,
 }
 
 fn retention(text: &str) -> Result<Duration, &'static str> {
@@ -41,15 +44,15 @@ impl Service for Analytics {
 
 pub async fn start(context: &Context, settings: AnalyticsSettings) -> anyhow::Result<Arc<dyn Service>> {
     let (clicks, retention) = (context.store.clicks.clone(), settings.click_retention);
-    let intake = Arc::new(Intake::new(clicks, Places::start(context).await?, retention));
+    let intake = Arc::new(Intake::new(clicks, Places::start(context).await?, &settings));
     let (bus, stop, consumer) = (context.bus.clone(), context.tasks.stop_signal(), intake.clone());
     context.tasks.spawn("taking in clicks", async move {
         bus.consume(consumer, stop).await;
         Ok(())
     });
-    context
-        .tasks
-        .spawn_until_stop("keeping up the statistics", async move { match keep_up(&intake).await {} });
+    context.tasks.spawn_until_stop("keeping up the statistics", async move {
+        match upkeep::keep_up(&intake).await {}
+    });
     Ok(Arc::new(Analytics(web::Data::new(api::Reports { context: context.clone(), retention }))))
 }
 

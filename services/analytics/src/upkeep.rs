@@ -18,13 +18,13 @@ const TIDY_EVERY: Duration = Duration::from_secs(2);
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 /// Folding and tidying go on side by side, so that a long merge never holds up the inbox.
-pub async fn keep_up(intake: &Intake) -> Infallible {
+pub(crate) async fn keep_up(intake: &Intake) -> Infallible {
     let folding = async {
         let mut looks = 0;
         loop {
             looks += 1;
             let enough = if looks % LOOKS_A_FOLD == 0 { Enough::Anything } else { Enough::AFullInbox };
-            rest(intake.clicks.fold(enough).await, LOOK_EVERY).await;
+            rest(intake.clicks.fold(UnixMillis::now(), enough).await, LOOK_EVERY).await;
         }
     };
     let tidying = async {

@@ -63,7 +63,7 @@ impl<T: Tables> Engine<T> {
             let (written_in, weight) = *self.memory.written.lock();
             if written_in == epoch && weight >= inbox::FULL {
                 // Writers cannot outrun the folding, so the inbox stays small enough to read and to fold.
-                if !self.work(move |worker| worker.fold(epoch)).await? {
+                if !self.work(move |worker| worker.fold(UnixMillis::now(), epoch)).await? {
                     tokio::time::sleep(FULL_INBOX_PAUSE).await;
                 }
                 epoch = self.tables.open_epoch().await?;
@@ -147,8 +147,8 @@ impl<T: Tables> ClickStore for Engine<T> {
         salt.try_into().map_err(|_| StoreError::corrupt("a salt is 16 bytes"))
     }
 
-    async fn fold(&self, enough: Enough) -> Result<()> {
-        self.work(move |worker| worker.fold_if(enough)).await
+    async fn fold(&self, now: UnixMillis, enough: Enough) -> Result<()> {
+        self.work(move |worker| worker.fold_if(now, enough)).await
     }
 
     async fn tidy(&self, now: UnixMillis, keep_from: UnixMillis) -> Result<()> {

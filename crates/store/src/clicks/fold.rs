@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use firn_core::UnixMillis;
 use firn_core::stats::wire::Put;
 use firn_core::stats::{Block, Kind, Quarter, Row, Tally};
 
@@ -14,20 +15,20 @@ use super::{Enough, inbox, singles};
 use crate::Result;
 
 impl Worker {
-    pub fn fold_if(&self, enough: Enough) -> Result<()> {
+    pub fn fold_if(&self, now: UnixMillis, enough: Enough) -> Result<()> {
         let head = self.head()?;
         let least = if enough == Enough::Anything { 1 } else { inbox::FULL };
         if head.unfolded < head.open {
-            self.fold(head.unfolded)?;
+            self.fold(now, head.unfolded)?;
         }
         if self.wait(self.tables.weight(head.open))? >= least {
-            self.fold(head.open)?;
+            self.fold(now, head.open)?;
         }
         Ok(())
     }
 
     /// Folds the oldest epoch, unless it is later than `epoch` or another is at it. Says whether it did.
-    pub fn fold(&self, epoch: i64) -> Result<bool> {
+    pub fn fold(&self, now: UnixMillis, epoch: i64) -> Result<bool> {
         let Head { unfolded, open, receipts, .. } = self.head()?;
         if unfolded > epoch {
             return Ok(false);
@@ -38,7 +39,7 @@ impl Worker {
         let close = |head: &mut Head| {
             std::mem::replace(&mut head.open, unfolded + 1) == open && head.unfolded == unfolded
         };
-        let Some((mut job, head)) = Job::begin(self, |head| &mut head.folding, close)? else {
+        let Some((mut job, head)) = Job::begin(self, now, |head| &mut head.folding, close)? else {
             return Ok(false);
         };
 

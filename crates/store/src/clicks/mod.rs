@@ -71,7 +71,7 @@ pub trait ClickStore: Send + Sync {
     async fn salt(&self, day: u32, until: UnixMillis) -> Result<[u8; 16]>;
 
     /// Folds the inbox if it holds enough, unless another process is at it. No answer depends on this.
-    async fn fold(&self, enough: Enough) -> Result<()>;
+    async fn fold(&self, now: UnixMillis, enough: Enough) -> Result<()>;
 
     /// Merges runs, erases what was purged, and deletes what has expired, such as single clicks before `keep_from`.
     async fn tidy(&self, now: UnixMillis, keep_from: UnixMillis) -> Result<()>;

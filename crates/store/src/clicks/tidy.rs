@@ -42,7 +42,7 @@ impl Worker {
                 }
                 chore.is_some()
             };
-            let begun = Job::begin(self, |head| &mut head.tidying, choose)?;
+            let begun = Job::begin(self, now, |head| &mut head.tidying, choose)?;
             let (Some((job, head)), Some(chore)) = (begun, chore) else { return Ok(()) };
             self.carry_out(chore, job, &head)?;
         }

@@ -100,13 +100,14 @@ impl<'a> Job<'a> {
     /// `None` if another has the claim, or if `prepare` declines. Answers with the head too.
     pub fn begin(
         worker: &'a Worker,
+        asked_at: UnixMillis,
         slot: Slot,
         mut prepare: impl FnMut(&mut Head) -> bool,
     ) -> Result<Option<(Self, Head)>> {
         worker.change_head(|head| {
             let now = UnixMillis::now();
             // A claim from far ahead was made by a wild clock.
-            let holds = |claim: &Claim| now < claim.until && claim.until < now + CLAIM_LASTS * 6;
+            let holds = |claim: &Claim| asked_at < claim.until && claim.until < now + CLAIM_LASTS * 6;
             if slot(head).as_ref().is_some_and(holds) || !prepare(head) {
                 return None;
             }

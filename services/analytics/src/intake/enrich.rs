@@ -86,7 +86,7 @@ impl Enricher {
             link: Id::from_bits(click.link_id),
             domain,
             bot: agent.bot || click.prefetch,
-            visitor: self.salts.of(at).map(|salt| visitor(salt, address, digest)),
+            visitor: self.salts.of(at).map(|salt| visitor(&salt, address, digest)),
             values: [
                 country.unwrap_or_default(),
                 city.unwrap_or_default(),

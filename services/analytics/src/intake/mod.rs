@@ -22,7 +22,7 @@ use prost::Message;
 use self::enrich::{Agents, Enricher};
 use self::metrics::Metrics;
 use self::salts::Salts;
-use crate::DAY;
+use crate::{AnalyticsSettings, DAY};
 
 pub struct Intake {
     pub(crate) clicks: Arc<dyn ClickStore>,
@@ -35,11 +35,11 @@ pub struct Intake {
 }
 
 impl Intake {
-    pub fn new(clicks: Arc<dyn ClickStore>, places: Arc<Places>, retention: Duration) -> Self {
+    pub fn new(clicks: Arc<dyn ClickStore>, places: Arc<Places>, settings: &AnalyticsSettings) -> Self {
         Self {
             clicks,
-            salts: Salts::default(),
-            retention,
+            salts: Salts::new(settings.keep_salts),
+            retention: settings.click_retention,
             places,
             idle_memos: Mutex::default(),
             metrics: Metrics::new(),
