@@ -87,7 +87,7 @@ impl Links {
             link = self.delete(caller, key, condition).await?;
         }
         let store = &self.context.store;
-        // PURGE_CLICKS
+        store.clicks.purge(&link).await?;
         store.usage.forget(link.id).await?;
         // A tombstone never changes, so a stale purge means that another one came first.
         self.write([link.key()], async move |store| store.purge(&link).await).await.map(drop)
