@@ -24,8 +24,11 @@ pub fn program(name: &str) -> Command {
     without_settings(found.unwrap_or_else(|| panic!("{name} is not built: run `cargo build --workspace`")))
 }
 
-/// The same, optimised. It is built first if need be.
+/// The same, optimised. It is built first if need be, unless `FIRN_BENCH_PROGRAMS` names a folder that holds another build.
 pub fn release_program(name: &str) -> Result<Command> {
+    if let Some(folder) = std::env::var_os("FIRN_BENCH_PROGRAMS") {
+        return Ok(without_settings(PathBuf::from(folder).join(name)));
+    }
     let cargo = std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut build = Command::new(cargo);
     // Cargo gives these to what it runs, and build scripts that watch them would run again.

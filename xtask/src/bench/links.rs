@@ -68,7 +68,9 @@ impl Server {
     async fn filled(backend: Backend, links: usize) -> Result<Self> {
         let (store, key) = (TestStore::private(backend).await, unique("admin"));
         let mut serve = release_program("firn")?;
-        serve.args(["serve", "--listen", "127.0.0.1:0", "--admin-key", &key, "--data-dir"]).arg(store.folder());
+        serve
+            .args(["serve", "--listen", "127.0.0.1:0", "--admin-key", &key, "--data-dir"])
+            .arg(store.folder());
         let mut process = Process::spawn(serve.envs(store.url().map(|url| ("FIRN_STORE", url))))?;
         let api = Api::new(&process.await_ready()?, &key);
 
@@ -80,8 +82,13 @@ impl Server {
         }
         file.flush()?;
         let mut import = release_program("firn")?;
-        let imported = import.arg("import").arg(path).args(["--server", &api.base, "--api-key", &key]).output()?;
-        ensure!(imported.status.success(), "the import failed: {}", String::from_utf8_lossy(&imported.stderr));
+        let imported =
+            import.arg("import").arg(path).args(["--server", &api.base, "--api-key", &key]).output()?;
+        ensure!(
+            imported.status.success(),
+            "the import failed: {}",
+            String::from_utf8_lossy(&imported.stderr)
+        );
         Ok(Self { api, links, _process: process, _store: store })
     }
 

@@ -55,7 +55,8 @@ async fn a_secret_can_come_from_a_file_and_an_empty_variable_is_unset() {
     .unwrap();
     Api::new(&process.await_ready().unwrap(), "from-a-file").get("/me").await.expect(200);
     assert!(!folder.path().join("admin.key").exists());
-    let mut help = Process::spawn(command.arg("--help").env("FIRN_BROKER", "amqp://u:from-a-variable@h")).unwrap();
+    let mut help =
+        Process::spawn(command.arg("--help").env("FIRN_BROKER", "amqp://u:from-a-variable@h")).unwrap();
     help.await_exit().unwrap();
     let help = help.output();
     assert!(help.contains("FIRN_DATA_DIR") && !help.contains("from-a-"), "{help}");
