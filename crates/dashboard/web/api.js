@@ -1,0 +1,120 @@
+// The one way to the server.
+
+import { API, queryString } from "./address.js";
+
+/** `message` is a sentence for people, without the name of the `field`. */
+export class ApiError extends Error {
+  /** @param {Problem} problem */
+  constructor({ status, code, detail, field }) {
+    const cause = field && detail.startsWith(`${field}: `) ? detail.slice(field.length + 2) : detail;
+    // A host or a parameter at the start keeps its spelling.
+    const text = cause.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
+    super(/[.?!]$/.test(text) ? text : `${text}.`);
+    this.status = status;
+    this.code = code;
+    this.field = field;
+  }
+}
+
+export const credentials = { key: "", onRefused: () => {} };
+
+const PATIENCE_MS = 60_000;
+
+/**
+ * @typedef {object} Call
+ * @property {string} [method]
+ * @property {Params} [params]
+ * @property {unknown} [json]
+ * @property {Blob} [file]
+ * @property {Record<string, string>} [headers]
+ * @property {AbortSignal} [signal]
+ * @property {boolean} [long] A file goes up or down, which takes as long as it takes.
+ */
+
+/** Answers only with a success. @param {string} path @param {Call} [call] */
+export async function send(path, { method, params = {}, json, file, headers, signal, long } = {}) {
+  const signals = [signal, !long && AbortSignal.timeout(PATIENCE_MS)].filter((one) => one instanceof AbortSignal);
+  const response = await fetch(new URL(path + queryString(params), API), {
+    method,
+    body: json === undefined ? file : JSON.stringify(json),
+    headers: {
+      Authorization: `Bearer ${credentials.key}`,
+      ...(json !== undefined && { "Content-Type": "application/json" }),
+      ...headers,
+    },
+    signal: AbortSignal.any(signals),
+  }).catch((error) => {
+    if (signal?.aborted) throw error;
+    const detail = "Firn did not answer. Check your connection and that the server runs, then try again.";
+    throw new ApiError({ status: 0, code: "unreachable", detail });
+  });
+  if (response.ok) return response;
+  if (response.status === 401) credentials.onRefused();
+  // A proxy's own error page is not JSON.
+  const problem = await response.json().catch(() => null);
+  const detail = `The server answered with status ${response.status}. Try again in a moment.`;
+  throw new ApiError(problem?.detail ? problem : { status: response.status, code: "unexpected", detail });
+}
+
+/** @param {string} path @param {Call} [call] @returns {Promise<any>} */
+export async function api(path, call) {
+  const response = await send(path, call);
+  return response.status === 204 ? null : response.json();
+}
+
+/** Every item of a list that has a small limit of its own. @param {string} path @param {AbortSignal} [signal] */
+export async function everyItem(path, signal) {
+  const items = [];
+  let cursor = null;
+  do {
+    /** @type {Page<any>} */
+    const page = await api(path, { params: { limit: 1000, cursor }, signal });
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return items;
+}
+
+/** The first thousand, for suggestions and menus. @param {AbortSignal} [signal] @returns {Promise<string[]>} */
+export async function tagNames(signal) {
+  /** @type {Page<{ name: string }>} */
+  const page = await api("tags", { params: { limit: 1000 }, signal });
+  return page.items.map((tag) => tag.name);
+}
+
+/** @param {string} code */
+export const linkPath = (code) => `links/${encodeURIComponent(code)}`;
+
+/** The link that a page's address names. @param {View} view @returns {Promise<Link>} */
+export const linkOf = ({ query, signal }) =>
+  api(linkPath(query.get("code") || "-"), { params: { domain: query.get("domain") }, signal });
+
+/** @param {unknown} error */
+export const isAbort = (error) => error instanceof DOMException && error.name === "AbortError";
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** Each call of the result aborts the signal before it, so that a slow answer cannot replace a newer one.
+ * @param {AbortSignal} page */
+export function latestOnly(page) {
+  let current = new AbortController();
+  return () => {
+    current.abort();
+    current = new AbortController();
+    return AbortSignal.any([page, current.signal]);
+  };
+}
+
+/** Creates a link. Sending the same again after a lost answer makes no second one. */
+export function linkCreator() {
+  let last = { body: "", key: "" };
+  /** @param {object} json @returns {Promise<Link>} */
+  return async (json) => {
+    const body = JSON.stringify(json);
+    if (body !== last.body) last = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const link = await api("links", { method: "POST", json, headers: { "Idempotency-Key": last.key } });
+    last.body = "";
+    return link;
+  };
+}

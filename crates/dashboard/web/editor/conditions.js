@@ -1,0 +1,73 @@
+// The conditions that a rule can have, each with its control.
+
+import { countries, countryName, flag } from "../format.js";
+import { chips } from "../ui/chips.js";
+import { asOptions, field, timeInput, toggles } from "../ui/form.js";
+
+/** `value` is null while the control is empty. @typedef {{ element: HTMLElement, value: () => unknown }} Control */
+
+/** @param {string[]} values */
+const orNull = (values) => (values.length ? values : null);
+
+/** @param {[string, string][]} options */
+const anyOf =
+  (options) =>
+  (/** @type {string} */ label, /** @type {string[]} */ chosen = []) => {
+    const { element, value } = toggles("", label, options, chosen);
+    return { element, value: () => orNull(value()) };
+  };
+
+/** @param {string} label @param {string} [instant] */
+function time(label, instant) {
+  const { element, value } = timeInput("", instant);
+  return { element: field(label, element), value };
+}
+
+/** @type {Record<string, { label: string, control: (label: string, value: any) => Control }>} */
+export const CONDITIONS = {
+  device: {
+    label: "Device",
+    control: anyOf([
+      ["desktop", "Desktop"],
+      ["mobile", "Phone"],
+      ["tablet", "Tablet"],
+    ]),
+  },
+  os: {
+    label: "Operating system",
+    control: anyOf(asOptions(["iOS", "Android", "Windows", "macOS", "Linux", "ChromeOS"])),
+  },
+  country: {
+    label: "Country",
+    control(label, codes = []) {
+      const named = [...countries()];
+      const { element, value } = chips("", codes, {
+        suggestions: named.map(([name]) => name).sort(),
+        placeholder: "A name, or a code such as AT",
+        parse: (typed) =>
+          named.find(([name]) => name.toLowerCase() === typed.toLowerCase())?.[1] ??
+          typed.toUpperCase().replace(/^UK$/, "GB"),
+        show: (code) => `${flag(code)} ${countryName(code)}`,
+      });
+      return { element: field(label, element), value: () => orNull(value()) };
+    },
+  },
+  language: {
+    label: "Language",
+    control(label, tags = []) {
+      const { element, value } = chips("", tags, { placeholder: "Such as de or pt-BR" });
+      return { element: field(label, element), value: () => orNull(value()) };
+    },
+  },
+  query: {
+    label: "Query parameters",
+    control(label, query = {}) {
+      const pairs = Object.entries(query).map((pair) => pair.join("="));
+      const { element, value } = chips("", pairs, { placeholder: "Such as src=poster", keepsCommas: true });
+      const split = (/** @type {string} */ pair) => [pair.split("=")[0], pair.split("=").slice(1).join("=")];
+      return { element: field(label, element), value: () => orNull(value()) && Object.fromEntries(value().map(split)) };
+    },
+  },
+  from: { label: "From", control: time },
+  to: { label: "Until", control: time },
+};

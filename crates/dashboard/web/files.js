@@ -1,0 +1,37 @@
+// Saving files.
+
+import { send } from "./api.js";
+import { h } from "./ui/dom.js";
+import { toast } from "./ui/toast.js";
+
+/** @param {string} name @param {Blob} content */
+function save(name, content) {
+  const url = URL.createObjectURL(content);
+  h("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+}
+
+/** A plain link could not carry the key. @param {string} name @param {string} path @param {Params} params */
+export async function download(name, path, params) {
+  const slow = setTimeout(() => toast("Preparing the file. Keep this tab open."), 700);
+  try {
+    save(name, await (await send(path, { params, long: true })).blob());
+  } finally {
+    clearTimeout(slow);
+  }
+}
+
+/** @param {string} name @param {(string | number | null | undefined)[][]} rows */
+export function saveCsv(name, rows) {
+  const lines = rows.map((row) => `${row.map(cell).join(",")}\r\n`);
+  // Without the byte order mark, Excel misreads UTF-8.
+  save(name, new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+}
+
+/** @param {string | number | null | undefined} value */
+function cell(value) {
+  if (typeof value !== "string") return String(value ?? "");
+  // Visitors choose some of this text, and a spreadsheet would run it as a formula.
+  const text = /^(\s*[=+\-@]|[\t\r])/.test(value) ? `'${value}` : value;
+  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}

@@ -1,0 +1,89 @@
+// What an import did, or would do.
+
+import { saveCsv } from "../files.js";
+import { count, number } from "../format.js";
+import { button } from "../ui/buttons.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { table } from "../ui/layout.js";
+import { notice } from "../ui/states.js";
+import { COLUMNS } from "./options.js";
+
+const ROWS_SHOWN = 100;
+
+/** @type {Record<string, [label: string, tone: string]>} */
+const OUTCOMES = { rejected: ["Rejected", "wrong"], conflict: ["Code taken", "warn"], skipped: ["Skipped", ""] };
+
+/** @param {ImportReport} report */
+export function reportCard(report) {
+  const { dry_run: isDry, created, problems, new_domains: domains, ignored_columns: ignored } = report;
+  const figures = Object.entries({
+    [isDry ? "New" : "Imported"]: created,
+    "Already here": report.existing,
+    "Code taken": report.conflicts,
+    Rejected: report.rejected,
+    Skipped: report.skipped,
+  });
+  const title = isDry
+    ? created
+      ? `${count(created, "link")} can be imported`
+      : "There is nothing new to import"
+    : `Imported ${count(created, "link")}`;
+  const columns = Object.entries(report.columns).map(([name, heading]) =>
+    h(
+      "span",
+      "badge",
+      heading,
+      icon("arrow"),
+      COLUMNS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ").replace("url", "URL"),
+    ),
+  );
+  return h(
+    "section",
+    { class: "card", "aria-label": "Report" },
+    h(
+      "div",
+      "padded",
+      h("h2", null, title),
+      h("p", "hint", `${count(report.rows, "row")}, read as ${report.format}.`, isDry && " Nothing has changed yet."),
+    ),
+    h(
+      "dl",
+      "figures five",
+      figures.map(([label, figure]) =>
+        h("div", null, h("dt", null, label), h("dd", null, h("strong", null, number(figure)))),
+      ),
+    ),
+    h(
+      "div",
+      "padded stack",
+      h("div", "line wraps", columns, ignored.length > 0 && h("span", "hint", `Not used: ${ignored.join(", ")}`)),
+      domains.length > 0 &&
+        notice(`${isDry ? "This adds" : "This added"} ${count(domains.length, "domain")}: ${domains.join(", ")}.`),
+      report.notes.map((note) => notice(note)),
+    ),
+    problems.length > 0 && problemRows(problems, isDry),
+  );
+}
+
+/** @param {ImportRow[]} problems @param {boolean} isDry */
+function problemRows(problems, isDry) {
+  const save = () =>
+    saveCsv("not-imported.csv", [
+      ["line", "outcome", "reason", "old_link", "url"],
+      ...problems.map((row) => [row.line, row.outcome, row.reason, row.old ?? row.code, row.url]),
+    ]);
+  const cells = (/** @type {ImportRow} */ row) => [
+    number(row.line),
+    h("span", `badge ${OUTCOMES[row.outcome][1]}`, OUTCOMES[row.outcome][0]),
+    row.old ?? row.code ?? row.url,
+    row.reason,
+  ];
+  const title = `${count(problems.length, "row")} ${isDry ? "will be" : problems.length === 1 ? "was" : "were"} left out`;
+  return [
+    h("div", "card-head", h("h3", null, title), button([icon("download"), "Download as CSV"], save, "small")),
+    table(["Line", "Outcome", "Link", "Reason"], problems.slice(0, ROWS_SHOWN).map(cells)),
+    problems.length > ROWS_SHOWN &&
+      h("p", "hint padded", `These are the first ${ROWS_SHOWN}. The download has them all.`),
+  ];
+}

@@ -1,0 +1,131 @@
+// Changing the rows that are selected. A row that fails stays selected, and the rest go on.
+
+import { ApiError, api, tagNames } from "../api.js";
+import { bare, count, number } from "../format.js";
+import { button } from "../ui/buttons.js";
+import { chips } from "../ui/chips.js";
+import { ask } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { asOptions, checkbox, field, toggles } from "../ui/form.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/toast.js";
+
+/** @typedef {import("./list.js").LinkList} LinkList */
+/** @typedef {import("./row.js").LinkRow} LinkRow */
+
+const OPERATIONS_A_CALL = 100;
+
+/** @param {LinkList} list */
+export function bulkBar(list) {
+  const selected = () => list.rows.filter((row) => row.box.checked);
+  const [all, label] = [h("input", { type: "checkbox" }), h("span")];
+  all.addEventListener("change", () => {
+    for (const row of list.rows) row.box.checked = all.checked;
+    update();
+  });
+  const untag = button("Untag", () => removeTags(list, selected()), "small");
+  const actions = h(
+    "div",
+    "actions",
+    button([icon("tag"), "Tag"], () => addTags(list, selected()), "small"),
+    untag,
+    button("Enable", () => setDisabled(list, selected(), false), "small"),
+    button("Disable", () => setDisabled(list, selected(), true), "small"),
+    button([icon("trash"), "Delete"], () => deleteRows(list, selected()), "small danger"),
+  );
+  const element = h("div", { class: "bulk", hidden: true }, h("label", "choice", all, label), actions);
+
+  function update() {
+    const rows = selected();
+    all.checked = rows.length > 0 && rows.length === list.rows.length;
+    all.indeterminate = rows.length > 0 && !all.checked;
+    label.textContent = rows.length ? `${number(rows.length)} selected` : "Select all shown";
+    element.hidden = !list.rows.length;
+    element.classList.toggle("active", rows.length > 0);
+    actions.hidden = !rows.length;
+    untag.hidden = !rows.some((row) => row.link.tags.length);
+  }
+  return { element, update };
+}
+
+/** @param {LinkList} list @param {LinkRow[]} rows @param {boolean} disabled */
+export const setDisabled = (list, rows, disabled) =>
+  perform(list, rows, disabled ? "Disabled" : "Enabled", () => ({ action: "edit", link: { disabled } }));
+
+/** @param {LinkList} list @param {LinkRow[]} rows */
+export const deleteRows = (list, rows) =>
+  askToDelete(
+    rows.map((row) => row.link),
+    (purge) => perform(list, rows, "Deleted", () => ({ action: "delete", purge })),
+  );
+
+/** @param {Link[]} links @param {(purge: boolean) => Promise<unknown>} remove */
+export function askToDelete(links, remove) {
+  const purge = checkbox(
+    "purge",
+    "Also erase clicks and history, and free the code",
+    false,
+    "A printed link could then be given to someone else.",
+  );
+  const what = links.length === 1 ? bare(links[0].short_url) : count(links.length, "link");
+  ask(
+    { title: `Delete ${what}?`, verb: "Delete", danger: true, action: () => remove(purge.control.checked) },
+    h("p", null, "Visitors will be told that the link is gone. This cannot be undone: to pause a link, disable it."),
+    purge.element,
+  );
+}
+
+/** @param {LinkList} list @param {LinkRow[]} rows */
+async function addTags(list, rows) {
+  const tags = chips("tags", [], { suggestions: await tagNames(), placeholder: "Type a tag" });
+  const action = () => retag(list, rows, "Tagged", (own) => [...own, ...tags.value()]);
+  ask({ title: `Tag ${count(rows.length, "link")}`, verb: "Add tags", action }, field("Tags", tags.element));
+}
+
+/** @param {LinkList} list @param {LinkRow[]} rows */
+function removeTags(list, rows) {
+  const carried = [...new Set(rows.flatMap((row) => row.link.tags))].sort();
+  const tags = toggles("tags", "Tags to take off", asOptions(carried), []);
+  const action = () => retag(list, rows, "Untagged", (own) => own.filter((tag) => !tags.value().includes(tag)));
+  ask({ title: `Untag ${count(rows.length, "link")}`, verb: "Take off", action }, tags.element);
+}
+
+/** The whole list of tags is written, so it must not replace one that someone changed meanwhile.
+ * @param {LinkList} list @param {LinkRow[]} rows @param {string} done @param {(tags: string[]) => string[]} change */
+const retag = (list, rows, done, change) =>
+  perform(list, rows, done, (link) => ({ action: "edit", link: { tags: change(link.tags) }, if_match: link.etag }));
+
+/** @param {LinkList} list @param {LinkRow[]} rows @param {string} done @param {(link: Link) => object} operation */
+async function perform(list, rows, done, operation) {
+  /** @type {LinkRow[]} */
+  const removed = [];
+  /** @type {string[]} */
+  const failures = [];
+  try {
+    for (let start = 0; start < rows.length; start += OPERATIONS_A_CALL) {
+      const some = rows.slice(start, start + OPERATIONS_A_CALL);
+      const operations = some.map(({ link }) => ({ code: link.code, domain: link.domain, ...operation(link) }));
+      /** @type {{ results: { link?: Link, error?: Problem }[] }} */
+      const { results } = await api("bulk", { method: "POST", json: { operations } });
+      for (const [n, { link, error }] of results.entries()) {
+        if (error) failures.push(`${some[n].link.code}: ${explain(error)}`);
+        else if (link) some[n].show(link);
+        else removed.push(some[n]);
+        if (!error) some[n].box.checked = false;
+      }
+    }
+  } finally {
+    list.edited(removed);
+  }
+  const summary = `${done} ${count(rows.length - failures.length, "link")}.`;
+  toast(
+    failures.length ? `${summary} ${number(failures.length)} failed. ${failures[0]}` : summary,
+    failures.length > 0,
+  );
+}
+
+/** @param {Problem} problem */
+const explain = (problem) =>
+  problem.status === 412
+    ? "Someone changed it meanwhile. Reload the page and try again."
+    : new ApiError(problem).message;

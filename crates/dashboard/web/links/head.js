@@ -1,0 +1,43 @@
+// The top of the pages about one link.
+
+import { href, linkHref } from "../address.js";
+import { may } from "../session.js";
+import { button, copyButton } from "../ui/buttons.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { pageTabs } from "../ui/layout.js";
+import { badges, destination, shortName, siteMark, tags } from "./parts.js";
+import { showQr } from "./qr.js";
+
+export const backToLinks = () => h("a", { class: "back", href: href("") }, icon("back"), "Links");
+
+/** @param {Link} link @param {string} current */
+export function linkHead(link, current) {
+  /** @param {string} page @param {string} label @returns {[string, string, boolean]} */
+  const tab = (page, label) => [linkHref(page, link), label, page === current];
+  return [
+    backToLinks(),
+    h(
+      "div",
+      "page-head link-head",
+      siteMark(link),
+      h(
+        "div",
+        "link-text",
+        h("div", "line wraps", h("h1", "short", shortName(link)), badges(link), tags(link, 5)),
+        h("div", "line", link.title && h("span", "link-title clip", link.title), destination(link)),
+      ),
+      h(
+        "div",
+        "actions",
+        button([icon("qr"), "QR code"], () => showQr(link)),
+        copyButton(link.short_url, "the short link", "plain"),
+      ),
+    ),
+    pageTabs("This link", [
+      tab("analytics", "Analytics"),
+      tab("edit", may.write() ? "Edit" : "Details"),
+      tab("history", "History"),
+    ]),
+  ];
+}

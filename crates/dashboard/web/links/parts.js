@@ -1,0 +1,60 @@
+// How a link looks, wherever it is shown.
+
+import { href, linkHref } from "../address.js";
+import { bare, count, dateTime, number } from "../format.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { monogram, tagChip } from "../ui/layout.js";
+
+const STATES = {
+  scheduled: ["Scheduled", "info"],
+  expired: ["Expired", ""],
+  spent: ["Limit reached", ""],
+  disabled: ["Disabled", "warn"],
+};
+
+/** @param {{ url: string }} link */
+export const siteMark = ({ url }) => monogram(bare(url).split(/[/?#]/)[0]);
+
+/** The code stands out, and the domain is cut first when room is short. @param {{ short_url: string, code: string }} link */
+export function shortName({ short_url, code }) {
+  const base = bare(short_url).split("/").slice(0, -code.split("/").length).join("/");
+  return [h("span", "short-base", base), h("span", "short-code", `/${code}`)];
+}
+
+/** @param {Link} link */
+export const destination = (link) =>
+  h(
+    "a",
+    { class: "destination", href: link.url, target: "_blank", rel: "noreferrer", title: link.url },
+    icon("leads"),
+    h("span", "clip", bare(link.url)),
+  );
+
+/** Its state, if it is not simply active, and a sign for each thing that is special. @param {Link} link */
+export function badges(link) {
+  const state = link.blocked ? ["Blocked host", "wrong"] : link.state !== "active" && STATES[link.state];
+  /** @param {import("../ui/icons.js").Icon} symbol @param {string} label */
+  const sign = (symbol, label) =>
+    h("span", { class: "sign", role: "img", "aria-label": label, title: label }, icon(symbol));
+  const isActive = link.state === "active";
+  return [
+    state && h("span", `badge ${state[1]}`, state[0]),
+    link.has_password && sign("lock", "Asks for a password"),
+    link.rules.length > 0 && sign("branch", count(link.rules.length, "rule")),
+    isActive && link.expires_at && sign("clock", `Expires ${dateTime(link.expires_at)}`),
+    isActive &&
+      link.max_clicks !== null &&
+      h("span", "badge", `${number(link.used_clicks ?? 0)} of ${number(link.max_clicks)} used`),
+  ];
+}
+
+/** @param {Link} link @param {number} most */
+export function tags(link, most) {
+  const rest = link.tags.slice(most);
+  return [
+    link.tags.slice(0, most).map((tag) => tagChip(tag, href("", { tag }))),
+    rest.length > 0 &&
+      h("a", { class: "badge", href: linkHref("edit", link), title: rest.join(", ") }, `+${rest.length}`),
+  ];
+}

@@ -1,0 +1,50 @@
+// What the settings pages share.
+
+import { href } from "../address.js";
+import { api } from "../api.js";
+import { reload } from "../router.js";
+import { may } from "../session.js";
+import { button, iconButton } from "../ui/buttons.js";
+import { ask } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { pageHead, pageTabs } from "../ui/layout.js";
+import { toast } from "../ui/toast.js";
+
+/** @param {string} current @param {string} about @param {Child} action @param {Child} content */
+export function settingsFrame(current, about, action, content) {
+  /** @param {string} page @param {string} label @returns {[string, string, boolean]} */
+  const tab = (page, label) => [href(page), label, page === current];
+  const isAdmin = may.administer();
+  return [
+    pageHead("Settings"),
+    pageTabs("Settings", [
+      tab("domains", "Domains"),
+      tab("tags", "Tags"),
+      isAdmin && tab("keys", "API keys"),
+      isAdmin && tab("blocked", "Blocked hosts"),
+    ]),
+    h("div", "card", h("div", "card-head", h("p", "hint", about), action), content),
+  ];
+}
+
+/** @param {string} label @param {() => void} action */
+export const addButton = (label, action) => button([icon("plus"), label], action, "primary");
+
+/** Makes a change, says so, and shows the page anew. @param {string} done @param {string} method @param {string} path @param {object} [json] */
+export async function change(done, method, path, json) {
+  const answer = await api(path, { method, json });
+  toast(done);
+  reload();
+  return answer;
+}
+
+/** A button that asks, and then deletes `path`.
+ * @param {{ verb: string, name: string, path: string, done: string, warning: string }} removal */
+export const removeButton = ({ verb, name, path, done, warning }) =>
+  iconButton("trash", `${verb} ${name}`, () =>
+    ask(
+      { title: `${verb} ${name}?`, verb, danger: true, action: () => change(done, "DELETE", path) },
+      h("p", null, warning),
+    ),
+  );

@@ -1,0 +1,82 @@
+import { everyItem } from "../api.js";
+import { date } from "../format.js";
+import { session } from "../session.js";
+import { copyButton } from "../ui/buttons.js";
+import { ask, dialog } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { asOptions, field, input, select, timeInput, toggles } from "../ui/form.js";
+import { table } from "../ui/layout.js";
+import { empty, notice } from "../ui/states.js";
+import { addButton, change, removeButton, settingsFrame } from "./frame.js";
+
+/** The widest first. @type {[scope: string, label: string][]} */
+const ACCESS = [
+  ["admin", "Everything"],
+  ["write", "Read and edit links"],
+  ["read", "Read only"],
+];
+
+/** @param {View} view */
+export async function keysPage({ signal }) {
+  const keys = await everyItem("keys", signal);
+  return settingsFrame(
+    "keys",
+    "A key signs in here and calls the API. The server’s own admin key is not listed.",
+    addButton("Create a key", create),
+    keys.length
+      ? table(["Name", "Access", "Domains", "Created", "Expires", ""], keys.map(cells))
+      : empty(
+          "key",
+          "No keys yet",
+          "Give each person and program its own, so that a link’s history says who changed it.",
+        ),
+  );
+}
+
+/** @param {Key} key */
+function cells({ id, name, scopes, domains, created_at, expires_at }) {
+  const isOwn = id === session.me.id;
+  const warning = isOwn
+    ? "You are signed in with it, and will be signed out."
+    : "Whoever uses it loses access. This cannot be undone.";
+  const hasExpired = expires_at && new Date(expires_at) <= new Date();
+  return [
+    h("div", "line wraps", h("strong", null, name), isOwn && h("span", "badge info", "Yours")),
+    ACCESS.find(([scope]) => scopes.includes(scope))?.[1],
+    domains?.join(", ") ?? "All",
+    date(created_at),
+    hasExpired ? h("span", "badge warn", "Expired") : expires_at ? date(expires_at) : "Never",
+    removeButton({ verb: "Revoke", name, path: `keys/${id}`, done: "The key is revoked.", warning }),
+  ];
+}
+
+function create() {
+  const name = input("name", "", { required: true, placeholder: "Marketing team" });
+  const access = select("scopes", ACCESS, "write");
+  const domains = toggles("domains", "Only these domains", asOptions(session.domains.map((domain) => domain.name)), []);
+  domains.element.append(
+    h("p", "hint", "With none chosen it reaches all. With some, it cannot manage keys or domains."),
+  );
+  const expires = timeInput("expires_at", null);
+  async function action() {
+    const json = {
+      name: name.value,
+      scopes: [access.value],
+      domains: domains.value().length ? domains.value() : null,
+      expires_at: expires.value(),
+    };
+    const { key } = await change("The key is created.", "POST", "keys", json);
+    const secret = h("div", "secret", h("code", null, key), copyButton(key, "the key", "primary"));
+    // After the first dialog has closed, which would otherwise take the focus back.
+    setTimeout(() =>
+      dialog("Your new key", h("div", "stack", secret, notice("Copy it now. It is never shown again.", "warn"))),
+    );
+  }
+  ask(
+    { title: "Create a key", verb: "Create", action },
+    field("Name", name),
+    field("Access", access),
+    session.domains.length > 1 && domains.element,
+    field("Expires", expires.element, "Optional."),
+  );
+}

@@ -1,0 +1,75 @@
+// The cards below the chart. A click on a value narrows the page to it.
+
+import { href, hrefWith } from "../address.js";
+import { siteMark } from "../links/parts.js";
+import { may, session } from "../session.js";
+import { h } from "../ui/dom.js";
+import { barCard } from "./bars.js";
+import { DIMENSIONS, valueName } from "./dimensions.js";
+
+/** @type {[label: string, hue: number, dimensions: string[]][]} */
+const GROUPS = [
+  ["Sources", 300, ["referrer", "utm_source", "utm_medium", "utm_campaign"]],
+  ["Places", 200, ["country", "city"]],
+  ["Technology", 155, ["device", "browser", "os"]],
+  ["Routes", 75, ["source", "variant"]],
+];
+
+export function panels() {
+  const [top, misses] = [barCard("Top links", "Clicks", 255), barCard("Unknown codes", "Requests", 25)];
+  const groups = GROUPS.map(([label, hue]) => barCard(label, "Clicks", hue));
+  return {
+    element: h(
+      "div",
+      "panels",
+      [top, ...groups, misses].map((card) => card.element),
+    ),
+    /** @param {import("./report.js").Report} report */
+    show(report) {
+      const { stats } = report;
+      top.show(report.top ? [{ tab: "Top links", bars: report.top.map(linkBar), total: stats.clicks }] : []);
+      for (const [n, [, , dimensions]] of GROUPS.entries())
+        groups[n].show(dimensions.map((name) => breakdown(name, stats)));
+      const none = "Nobody asked for a code that does not exist.";
+      misses.show(report.misses ? [{ tab: "Unknown codes", bars: report.misses.map(missBar), none }] : []);
+    },
+  };
+}
+
+/** @param {string} dimension @param {Stats} stats @returns {import("./bars.js").Ranking} */
+function breakdown(dimension, stats) {
+  const { tab, mark, whenUnknown } = DIMENSIONS[dimension];
+  const shares = stats.breakdowns[dimension];
+  const bars = shares.map(({ value, clicks }) => ({
+    name: valueName(dimension, value),
+    mark: mark?.(value),
+    amount: clicks,
+    address: value === "other" ? undefined : hrefWith({ [dimension]: value }),
+  }));
+  const isFiltered = new URLSearchParams(location.search).has(dimension);
+  return {
+    tab,
+    bars,
+    total: stats.clicks,
+    advice: !isFiltered && shares.length === 1 && shares[0].value === "unknown" && whenUnknown,
+  };
+}
+
+/** The first domain goes without saying. @param {{ domain: string, code: string }} link */
+const nameOf = ({ domain, code }) => `${domain === session.domains[0]?.name ? "" : domain}/${code}`;
+
+/** @param {LinkTotal} link */
+const linkBar = (link) => ({
+  name: nameOf(link),
+  detail: link.title,
+  mark: siteMark(link),
+  amount: link.clicks,
+  address: hrefWith({ code: link.code, domain: link.domain, tag: null }),
+});
+
+/** It leads to a form that makes the missing link. @param {Miss} miss */
+const missBar = (miss) => ({
+  name: nameOf(miss),
+  amount: miss.requests,
+  address: may.write() ? href("new", { code: miss.code, domain: miss.domain }) : undefined,
+});
