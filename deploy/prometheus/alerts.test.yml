@@ -1,0 +1,33 @@
+# promtool test rules deploy/prometheus/alerts.test.yml
+rule_files: [alerts.yml]
+tests:
+  - name: a quiet night is not late clicks
+    interval: 1m
+    input_series:
+      - { series: firn_clicks_newest_age_seconds, values: 0+60x30 }
+      - { series: 'firn_redirect_requests_total{status="302"}', values: 500+0x30 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 30m, exp_samples: [] }
+
+  - name: redirects with no stored click are late clicks
+    interval: 1m
+    input_series:
+      - { series: firn_clicks_newest_age_seconds, values: 0+60x30 }
+      - { series: 'firn_redirect_requests_total{status="302"}', values: 0+60x30 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{ labels: '{alertname="FirnClicksLate"}', value: 1 }]
+
+  - name: a store outage pages
+    interval: 1m
+    input_series:
+      - { series: 'firn_redirect_requests_total{status="503"}', values: 0+10x30 }
+      - { series: 'firn_redirect_requests_total{status="302"}', values: 0+90x30 }
+      - { series: 'db_client_operation_duration_seconds_count{db_query_summary="SELECT links", error_type="not_sent"}', values: 0+10x30 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="FirnRedirectsFail"}', value: 1 }
+          - { labels: '{alertname="FirnStoreErrors"}', value: 1 }

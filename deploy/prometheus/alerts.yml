@@ -1,0 +1,97 @@
+# Prometheus alert rules for Firn. docs/telemetry.md lists the metrics.
+groups:
+  - name: firn-redirects
+    rules:
+      - alert: FirnRedirectsFail
+        expr: sum(rate(firn_redirect_requests_total{status=~"5.."}[5m])) / sum(rate(firn_redirect_requests_total[5m])) > 0.01
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of visits get an error"
+          description: Links that are not cached cannot be loaded. Look at the store.
+      - alert: FirnRedirectsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(firn_redirect_duration_seconds_bucket[10m]))) > 0.1
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: One redirect in a hundred takes {{ $value | humanizeDuration }} or more
+          description: Look at the store's latency, the cache's hit rate and the replicas' CPU.
+      - alert: FirnCacheMisses
+        expr: |
+          sum(rate(firn_cache_lookups_total{result="miss"}[15m])) / sum(rate(firn_cache_lookups_total[15m])) > 0.5
+            and sum(rate(firn_cache_lookups_total[15m])) > 100
+        for: 30m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of look-ups go to the store"
+          description: Raise --cache-size, unless someone is scanning for codes.
+
+  - name: firn-clicks
+    rules:
+      - alert: FirnClicksDropped
+        expr: increase(firn_clicks_dropped_total[5m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} is losing clicks"
+          description: Its journal or its disk is full. Bring the broker back, or raise --journal-size.
+      - alert: FirnJournalBacklog
+        expr: firn_journal_backlog_bytes > 64 * 1024 * 1024
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value | humanize1024 }}B of clicks wait on {{ $labels.instance }}"
+          description: The broker is down or full. Do not remove this replica's volume until the backlog is gone.
+      - alert: FirnClicksLate
+        expr: min(firn_clicks_newest_age_seconds) > 600 and sum(increase(firn_redirect_requests_total{status=~"3.."}[10m] offset 2m)) > 100
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: The newest stored click is {{ $value | humanizeDuration }} old, though visitors are being redirected
+          description: Look at analytics, the broker's queue and the store.
+      - alert: FirnBatchesExpired
+        expr: increase(firn_batches_expired_total[1h]) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Clicks arrived after the retention period, and were not counted
+      - alert: FirnDeadLetters
+        expr: max(firn_broker_queued{queue="dead_letters"}) > 0
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $value }} batches of clicks could not be stored"
+          description: Analytics logs why. Mend that, and run `firn dead-letters replay`.
+
+  - name: firn-backends
+    rules:
+      - alert: FirnBrokerLost
+        expr: firn_broker_connected == 0
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the broker"
+          description: Clicks wait in the journals, and edits take up to a minute to show.
+      - alert: FirnStoreErrors
+        expr: |
+          sum(rate(db_client_operation_duration_seconds_count{db_query_summary!="", error_type!=""}[5m]))
+            / sum(rate(db_client_operation_duration_seconds_count{db_query_summary!=""}[5m])) > 0.02
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of calls to the store fail"
+
+  - name: firn-api
+    rules:
+      - alert: FirnClockBehind
+        expr: increase(firn_ids_refusals_total{reason="clock_behind"}[5m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} refuses to mint IDs, because its clock stepped back"
+          description: It mints again once the clock has caught up. A restart takes another worker number at once.
+      - alert: FirnApiFails
+        expr: |
+          sum(rate(http_server_request_duration_seconds_count{http_route=~"/api/v1/(links|ids|stats|bulk).*", error_type!=""}[5m]))
+            / sum(rate(http_server_request_duration_seconds_count{http_route=~"/api/v1/(links|ids|stats|bulk).*"}[5m])) > 0.05
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of API requests fail"

@@ -1,0 +1,154 @@
+# Firn's three services on ScyllaDB and RabbitMQ, behind one gateway. See docs/cluster.md.
+#
+#   docker compose up -d --wait
+#   docker compose exec id-gen firn secrets --show-admin-key
+
+name: firn
+
+x-image: &image
+  image: ${FIRN_IMAGE:-firn:local}
+  pull_policy: never
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-store: &store
+  FIRN_STORE: scylla://scylla:9042/firn
+
+x-settings: &settings
+  <<: *store
+  FIRN_BROKER_FILE: /secrets/broker.url
+  FIRN_ADMIN_KEY: ${FIRN_ADMIN_KEY:-}
+  FIRN_ADMIN_KEY_FILE: /secrets/admin.key
+  FIRN_PUBLIC_URL: ${FIRN_PUBLIC_URL:-http://127.0.0.1:8080}
+  FIRN_OPS_LISTEN: 0.0.0.0:9090
+  FIRN_LOG_FORMAT: json
+  # The services publish no port, so a visitor reaches them only through the gateway.
+  FIRN_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
+  OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+
+x-logging: &logging
+  driver: json-file
+  options: { max-size: 20m, max-file: "3" }
+
+x-service: &service
+  <<: *image
+  environment: *settings
+  networks: [default, backends]
+  volumes: ["secrets:/secrets:ro"]
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    scylla: { condition: service_healthy }
+    rabbitmq: { condition: service_healthy }
+  restart: unless-stopped
+  stop_grace_period: 40s
+  logging: *logging
+
+services:
+  gateway:
+    image: nginx:1.28.0
+    user: "101:101"
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    ports: ["${FIRN_PUBLISH:-8080}:8080"]
+    volumes: ["./deploy/gateway/nginx.conf:/etc/nginx/nginx.conf:ro"]
+    healthcheck:
+      test: [CMD, curl, -fsS, "http://127.0.0.1:8080/healthz"]
+      interval: 5s
+      timeout: 5s
+      retries: 12
+    depends_on:
+      id-gen: { condition: service_healthy }
+      redirect: { condition: service_healthy }
+      analytics: { condition: service_healthy }
+    restart: unless-stopped
+    logging: *logging
+
+  id-gen:
+    <<: *service
+    command: [firn-id-gen]
+    environment:
+      <<: *settings
+      FIRN_GRPC_LISTEN: 0.0.0.0:50051
+      # For `docker compose exec id-gen firn …`.
+      FIRN_SERVER: http://gateway:8080
+      FIRN_API_KEY: ${FIRN_ADMIN_KEY:-}
+      FIRN_API_KEY_FILE: /secrets/admin.key
+      FIRN_SECRETS_DIR: /secrets
+    volumes: ["secrets:/secrets:ro", "uploads:/var/lib/firn"]
+
+  redirect:
+    <<: *service
+    command: [firn-redirect]
+    # The replicas share the journal, so the clicks of one that dies are shipped by another.
+    volumes: ["secrets:/secrets:ro", "journal:/var/lib/firn"]
+
+  analytics:
+    <<: *service
+    command: [firn-analytics]
+
+  # It runs first, so it is the one that builds the image.
+  secrets:
+    <<: *image
+    build: .
+    command: [firn, secrets, --secrets-dir, /secrets]
+    volumes: ["secrets:/secrets"]
+    network_mode: none
+    healthcheck: { disable: true }
+
+  migrate:
+    <<: *image
+    command: [firn, migrate, --wait, 2m]
+    environment: *store
+    networks: [backends]
+    healthcheck: { disable: true }
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+      scylla: { condition: service_healthy }
+
+  scylla:
+    image: scylladb/scylla:2026.2.5
+    # With the default commit log, a crash loses writes that were acknowledged.
+    command: --smp 1 --memory 1G --overprovisioned 1 --developer-mode 1 --disable-version-check --commitlog-sync=batch
+    networks: [backends]
+    volumes: ["scylla:/var/lib/scylla"]
+    healthcheck:
+      test: [CMD, cqlsh, scylla, -e, "SELECT key FROM system.local WHERE key = 'local'"]
+      interval: 10s
+      timeout: 20s
+      start_period: 5m
+    restart: unless-stopped
+    stop_grace_period: 1m
+    logging: *logging
+
+  rabbitmq:
+    image: rabbitmq:4.2.5
+    # Its data is filed under its host name.
+    hostname: rabbitmq
+    environment:
+      RABBITMQ_CONFIG_FILE: /secrets/rabbitmq.conf
+    networks: [backends]
+    volumes: ["secrets:/secrets:ro", "rabbitmq:/var/lib/rabbitmq"]
+    healthcheck:
+      test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/5672"]
+      interval: 5s
+      timeout: 5s
+      start_period: 2m
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+    restart: unless-stopped
+    stop_grace_period: 1m
+    logging: *logging
+
+networks:
+  # Only Firn's services can reach the store and the broker.
+  backends: { internal: true }
+
+volumes:
+  secrets:
+  scylla:
+  rabbitmq:
+  journal:
+  uploads:
