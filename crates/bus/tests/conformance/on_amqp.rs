@@ -167,7 +167,7 @@ async fn a_broker_that_falls_silent_is_given_up() {
 /// One test, since a broker of its own takes seconds to start.
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs RabbitMQ's programs: run `cargo xtask test`"]
-async fn over_tls_confirmed_batches_outlive_a_memory_alarm_and_a_kill() {
+async fn with_own_rabbitmq_over_tls_confirmed_batches_outlive_a_memory_alarm_and_a_kill() {
     let certificate = Certificate::new().unwrap();
     let mut server = RabbitMq::secured(&certificate).unwrap();
     let url = format!("{}?ca={}", server.url(), certificate.authority().display());

@@ -27,7 +27,8 @@ impl Gateway {
         std::net::TcpListener::bind(loopback(port))
             .with_context(|| format!("cannot listen on port {port}"))?;
         let folder = tempfile::tempdir()?;
-        // Under root, the workers run as another user.
+        // Under root the workers run as another user, and some builds default to one that does not exist.
+        let user = if rustix::process::geteuid().is_root() { "user daemon;" } else { "" };
         fs::set_permissions(&folder, Permissions::from_mode(0o755))?;
         let mut config = fs::read_to_string(crate::workspace_root().join("deploy/gateway/nginx.conf"))?;
         let mut replace = |shipped: &str, local: &str| {
@@ -47,7 +48,7 @@ impl Gateway {
             replace(&format!("server {service}:8080 resolve fail_timeout=1s;"), &servers)?;
         }
         let path = folder.path().join("nginx.conf");
-        fs::write(&path, config)?;
+        fs::write(&path, format!("{user}\n{config}"))?;
         let mut process = Process::spawn(
             tools::command("nginx")?.args(["-e", "stderr", "-g", "daemon off;", "-c"]).arg(path),
         )?;

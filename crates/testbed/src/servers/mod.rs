@@ -14,7 +14,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use scylla::client::session_builder::SessionBuilder;
 
 pub use cassandra::Cassandra;
 pub use certificate::Certificate;
@@ -52,5 +53,14 @@ pub fn await_port(process: &mut Process, address: SocketAddr) -> Result<()> {
         ensure!(is_starting, "nothing came to listen on {address}:\n{}", process.output());
         std::thread::sleep(Duration::from_millis(50));
     }
+    Ok(())
+}
+
+/// Runs one statement in the keyspace of a `--store` address, as an operator would.
+pub async fn execute_cql(store: &str, statement: &str) -> Result<()> {
+    let (hosts, keyspace) = store.trim_start_matches("scylla://").split_once('/').context("no keyspace")?;
+    let session =
+        SessionBuilder::new().known_nodes(hosts.split(',')).use_keyspace(keyspace, false).build().await?;
+    session.query_unpaged(statement, ()).await?;
     Ok(())
 }

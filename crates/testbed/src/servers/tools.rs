@@ -6,19 +6,21 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-/// Each program, with its packages on conda-forge and on Debian.
-const PACKAGES: &[(&str, &str, Option<&str>)] = &[
-    ("java", "openjdk=17", Some("openjdk-17-jre-headless")),
-    ("mvn", "maven", Some("maven")),
-    ("rabbitmq-server", "rabbitmq-server", Some("rabbitmq-server")),
-    ("epmd", "rabbitmq-server", Some("rabbitmq-server")),
-    ("nginx", "nginx", Some("nginx")),
-    ("etcd", "etcd", Some("etcd-server")),
-    ("openssl", "openssl", Some("openssl")),
-    ("promtool", "prometheus", Some("prometheus")),
-    ("docker-compose", "docker-compose", None),
-    ("kube-apiserver", "kubernetes-server", None),
-    ("kubectl", "kubernetes-client", None),
+/// Each program, and where to get it.
+const PACKAGES: &[(&str, &str)] = &[
+    ("java", "`apt install openjdk-17-jre-headless`"),
+    ("mvn", "`apt install maven`"),
+    ("node", "`apt install nodejs`"),
+    ("rabbitmq-server", "`apt install rabbitmq-server`"),
+    ("epmd", "`apt install rabbitmq-server`"),
+    ("nginx", "`apt install nginx`"),
+    ("etcd", "`apt install etcd-server`"),
+    ("openssl", "`apt install openssl`"),
+    ("promtool", "`apt install prometheus`"),
+    ("schemathesis", "`pip install schemathesis`"),
+    ("docker-compose", "conda-forge's `docker-compose`"),
+    ("kube-apiserver", "conda-forge's `kubernetes-server`"),
+    ("kubectl", "conda-forge's `kubernetes-client`"),
 ];
 
 /// Where downloads are kept between runs: `FIRN_TEST_CACHE`, or else `~/.cache/firn`.
@@ -30,11 +32,9 @@ pub fn cache() -> PathBuf {
 /// Looks in the cache's `tools`, then on `PATH`.
 pub fn find(name: &str) -> Result<PathBuf> {
     folders().map(|folder| folder.join(name)).find(|path| path.is_file()).with_context(|| {
-        let Some((_, conda, debian)) = PACKAGES.iter().find(|(program, ..)| *program == name) else {
-            return format!("{name} is not on PATH");
-        };
-        let apt = debian.map(|package| format!("`apt install {package}` or ")).unwrap_or_default();
-        format!("{name} is not on PATH: get it with {apt}conda-forge's `{conda}`")
+        let source = PACKAGES.iter().find(|(program, _)| *program == name);
+        let advice = source.map(|(_, source)| format!(": get it with {source}")).unwrap_or_default();
+        format!("{name} is not on PATH{advice}")
     })
 }
 
@@ -60,5 +60,5 @@ fn folders() -> impl Iterator<Item = PathBuf> {
     // The first two hold the real rabbitmq-server. The one on PATH is a wrapper, which may change user.
     let first = [tools.join("lib/rabbitmq/sbin"), "/usr/lib/rabbitmq/bin".into(), tools.join("bin")];
     let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    first.into_iter().chain(path).chain(["/usr/sbin".into()])
+    first.into_iter().chain(path).chain([cache().join("python/bin"), "/usr/sbin".into()])
 }

@@ -1,0 +1,47 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    name: Checks and tests, on Cassandra
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/prepare
+      - run: .ci/run
+
+  scylla:
+    name: Tests, on ScyllaDB
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/prepare
+      - name: Start the ScyllaDB that compose names
+        run: |
+          image=$(docker compose config --format json | jq -r .services.scylla.image)
+          docker run --detach --name scylla --publish 127.0.0.1:9042:9042 "$image" \
+            --smp 1 --memory 2G --overprovisioned 1 --developer-mode 1 --commitlog-sync=batch --broadcast-rpc-address 127.0.0.1
+          timeout 300 sh -c 'until docker exec scylla cqlsh -e "SELECT key FROM system.local"; do sleep 5; done'
+      - run: .ci/install && cargo xtask test --all on_cql in_cluster
+        env:
+          FIRN_TEST_CQL: 127.0.0.1:9042
+      - if: failure()
+        run: docker logs --tail 200 scylla
+
+  compose:
+    name: Compose, on the public images
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/prepare
+      - run: cargo xtask compose

@@ -1,0 +1,69 @@
+//! What the tests with each marker need of this machine.
+
+use anyhow::{Context, Result, ensure};
+use firn_testbed::servers::{Cassandra, RabbitMq, tools};
+
+use Need::*;
+
+pub const IN_CLUSTER: &str = "in_cluster";
+
+pub const MARKERS: &[(&str, &[Need])] = &[
+    ("on_cql", &[Cql]),
+    ("on_amqp", &[Amqp]),
+    ("on_etcd", &[Etcd]),
+    (IN_CLUSTER, &[Cql, Amqp, Program("nginx")]),
+    ("in_browser", &[Program("node"), Chromium, NodeModules]),
+    ("in_python", &[Program("schemathesis")]),
+    ("with_nginx", &[Program("nginx")]),
+    ("with_own_cassandra", &[OwnCassandra, Program("openssl")]),
+    ("with_own_rabbitmq", &[OwnRabbitMq, Program("openssl")]),
+    ("with_compose", &[Program("docker-compose")]),
+    (
+        "with_kubernetes",
+        &[Program("kube-apiserver"), Program("kubectl"), Program("etcd"), Program("openssl")],
+    ),
+    ("with_promtool", &[Program("promtool")]),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    // A shared server, which a variable may name.
+    Cql,
+    Amqp,
+    Etcd,
+    // The test starts a server itself.
+    OwnCassandra,
+    OwnRabbitMq,
+    Program(&'static str),
+    Chromium,
+    NodeModules,
+}
+
+impl Need {
+    /// The error says how to get what is missing.
+    pub fn check(self) -> Result<()> {
+        match self {
+            Cql if is_given("FIRN_TEST_CQL") => Ok(()),
+            Amqp if is_given("FIRN_TEST_AMQP") => Ok(()),
+            Etcd if is_given("FIRN_TEST_ETCD") => Ok(()),
+            Cql | OwnCassandra => Cassandra::check(),
+            Amqp | OwnRabbitMq => RabbitMq::check(),
+            Etcd => Program("etcd").check(),
+            Program(name) => tools::find(name).map(drop),
+            Chromium => (Program("chromium").check().or_else(|_| Program("google-chrome").check()))
+                .context("chromium is not on PATH: get it with `apt install chromium`"),
+            NodeModules => {
+                let modules = firn_testbed::workspace_root().join("crates/dashboard/node_modules");
+                ensure!(
+                    modules.exists(),
+                    "the browser's driver is missing: run `npm ci` in crates/dashboard"
+                );
+                Ok(())
+            }
+        }
+    }
+}
+
+pub fn is_given(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
