@@ -1,0 +1,117 @@
+//! The broker or the store is away.
+
+use firn_testbed::cluster::Plan;
+use firn_testbed::servers::{RabbitMq, Relay};
+use firn_testbed::{Answer, Backend, TestStore, eventually};
+use reqwest::Method;
+use serde_json::json;
+
+use super::{Backends, new_link, new_url, visit_often};
+
+/// A relay, and the value of `--store` that leads through it.
+fn relayed(store: &TestStore) -> (Relay, String) {
+    let hosts = std::env::var("FIRN_TEST_CQL").unwrap();
+    let relay = Relay::to(&hosts).unwrap();
+    let url = store.url().unwrap().replace(&hosts, &relay.hosts());
+    (relay, url)
+}
+
+#[tokio::test]
+#[ignore = "needs a CQL server, RabbitMQ's programs and nginx: run `cargo xtask test`"]
+async fn with_own_rabbitmq_stopped_redirects_go_on_and_their_clicks_arrive_afterwards() {
+    let (store, mut broker) = (TestStore::shared(Backend::Cql).await, RabbitMq::start().unwrap());
+    let cluster = Plan::new(store.url().unwrap(), broker.url()).start().unwrap();
+    let (code, _) = new_link(&cluster).await;
+    visit_often(&cluster, &code, 300).await;
+
+    broker.kill();
+    visit_often(&cluster, &code, 900).await;
+    let (made_meanwhile, _) = new_link(&cluster).await;
+    visit_often(&cluster, &made_meanwhile, 30).await;
+    let edited = new_url();
+    cluster.patch(&format!("/links/{made_meanwhile}"), json!({ "url": edited })).await.expect(200);
+    eventually("the outage to show in the metrics", async || {
+        let replica = &cluster.redirects[0];
+        let seen =
+            (replica.metric("firn_broker_connected").await, replica.metric("firn_journal_backlog").await);
+        if seen.0 == 0.0 && seen.1 > 0.0 { Ok(()) } else { Err(seen) }
+    })
+    .await;
+
+    broker.restart().unwrap();
+    cluster.await_clicks(&format!("code={code}"), 1200).await;
+    cluster.await_clicks(&format!("code={made_meanwhile}"), 30).await;
+    for replica in &cluster.redirects {
+        let is_current =
+            async || (replica.visit(&made_meanwhile).await.location() == edited).then_some(()).ok_or(());
+        eventually("the edit that was made during the outage", is_current).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs a CQL server, RabbitMQ and nginx: run `cargo xtask test`"]
+async fn with_the_store_stopped_cached_links_redirect_and_others_get_503() {
+    let backends = Backends::shared().await;
+    let (relay, store) = relayed(&backends.store);
+    let cluster = Plan { store, ..backends.plan() }.start().unwrap();
+    let ((cached, _), (uncached, _)) = (new_link(&cluster).await, new_link(&cluster).await);
+    // Until the announcements have arrived, which would empty the caches again.
+    eventually("every replica to answer from its cache", async || {
+        for replica in &cluster.redirects {
+            let misses = async || replica.metric(r#"firn_cache_lookups_total{result="miss"}"#).await;
+            let (heard, before) = (replica.metric("messaging_client_consumed").await, misses().await);
+            Answer::to(replica.public(Method::HEAD, &cached)).await.expect(302);
+            if heard < 2.0 || misses().await > before {
+                return Err(heard);
+            }
+        }
+        Ok(())
+    })
+    .await;
+
+    relay.cut();
+    visit_often(&cluster, &cached, 300).await;
+    for replica in &cluster.redirects {
+        replica.visit(&uncached).await.expect(503);
+        replica.visit("never-made").await.expect(503);
+        replica.visit("readyz").await.expect(200);
+        assert!(replica.metrics().await.contains(r#"error_type="not_sent""#));
+    }
+    cluster.post("/links", json!({ "url": new_url() })).await.expect(503);
+
+    relay.restore();
+    cluster.await_clicks(&format!("code={cached}"), 300).await;
+    for replica in &cluster.redirects {
+        let redirects =
+            async || Some(replica.visit(&uncached).await.status).filter(|&status| status == 302).ok_or(());
+        eventually("the uncached link", redirects).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs a CQL server, RabbitMQ and nginx: run `cargo xtask test`"]
+async fn a_service_that_starts_before_its_store_and_broker_waits_unready() {
+    let backends = Backends::shared().await;
+    let ((to_store, store), (to_broker, broker)) =
+        (relayed(&backends.store), backends.broker.relayed().unwrap());
+    to_store.cut();
+    to_broker.cut();
+    let mut cluster = Plan::new(store, broker).replicas(1, 1, 1).spawn().unwrap();
+    for (subject, relay) in [("store", &to_store), ("broker", &to_broker)] {
+        for replica in cluster.replicas() {
+            replica.process.await_line(&format!("waiting for the {subject}")).unwrap();
+            let readiness = replica.visit("readyz").await.expect(503);
+            assert_eq!(readiness.json["reasons"][subject], format!("waiting for the {subject}"));
+            replica.visit("healthz").await.expect(200);
+        }
+        cluster.visit("docs").await.expect(503);
+        relay.restore();
+    }
+    for replica in cluster.replicas() {
+        replica.await_ready().unwrap();
+        assert!(!replica.process.output().contains("guest"), "no log line holds the broker's password");
+    }
+    let (code, _) = new_link(&cluster).await;
+    cluster.visit(&code).await.expect(302);
+    cluster.await_clicks(&format!("code={code}"), 1).await;
+}
