@@ -62,24 +62,37 @@ pub struct Draft {
     pub repeated: bool,
 }
 
+impl Entry {
+    /// Roughly how much memory its text takes.
+    pub fn text_bytes(&self) -> usize {
+        let Verdict::Link(draft) = &self.verdict else { return 0 };
+        let urls = [&draft.url]
+            .into_iter()
+            .chain(&draft.fallback_url)
+            .chain(draft.rules.iter().map(|rule| &rule.url));
+        let texts = draft.tags.iter().chain(&draft.title).map(|text| size_of::<String>() + text.len());
+        urls.map(|url| url.as_str().len()).chain(texts).sum::<usize>() + size_of_val(&draft.rules[..])
+    }
+}
+
 impl Draft {
-    pub fn to_link(&self, id: Id, key: LinkKey, now: UnixMillis) -> Link {
+    pub fn into_link(self, id: Id, key: LinkKey, now: UnixMillis) -> Link {
         let created_at = self.created_at.unwrap_or(now);
         Link {
             updated_at: self.updated_at.unwrap_or(created_at),
-            title: self.title.clone(),
-            tags: self.tags.clone(),
+            title: self.title,
+            tags: self.tags,
             disabled: self.disabled || self.protected,
             starts_at: self.starts_at,
             expires_at: self.expires_at,
             max_clicks: self.max_clicks,
-            fallback_url: self.fallback_url.clone(),
+            fallback_url: self.fallback_url,
             redirect_status: self.redirect_status,
             forward_query: self.forward_query,
             forward_path: self.forward_path,
-            rules: self.rules.clone(),
+            rules: self.rules,
             imported_clicks: self.imported_clicks,
-            ..Link::new(id, key, self.origin, self.url.clone(), created_at)
+            ..Link::new(id, key, self.origin, self.url, created_at)
         }
     }
 }

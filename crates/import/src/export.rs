@@ -56,6 +56,11 @@ fn cell(value: &Value) -> String {
         }
         other => other.to_string(),
     };
+    guarded(text)
+}
+
+/// As a cell that a spreadsheet shows, and never runs.
+pub fn guarded(text: String) -> String {
     if needs_guard(&text) { format!("'{text}") } else { text }
 }
 

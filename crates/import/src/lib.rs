@@ -11,6 +11,7 @@ mod meaning;
 mod options;
 mod read;
 mod repeats;
+pub mod report;
 
 use std::fs::File;
 use std::ops::ControlFlow;

@@ -48,7 +48,7 @@ impl Tally {
         let mut digest = Digest::default();
         digest[KEY].copy_from_slice(&self.hashers.each_ref().map(|hasher| match &draft.code {
             Some(code) => hasher.hash_one((host, code)),
-            None => hasher.hash_one((host, &draft.url, &draft.title, &draft.tags)),
+            None => hasher.hash_one((host, &draft.url, &draft.title, &draft.tags, draft.max_clicks)),
         }));
         if draft.newest_wins && draft.code.is_some() {
             digest[RANK] = u64::MAX - draft.created_at.map_or(0, |time| time.0.unsigned_abs());

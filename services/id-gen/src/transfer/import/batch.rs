@@ -1,0 +1,223 @@
+//! Stores one batch. Every step can be repeated, so a rerun finishes whatever a crash left undone.
+
+use std::sync::Arc;
+
+use backon::{ExponentialBuilder, Retryable};
+use firn_bus::Change;
+use firn_core::domain::HostName;
+use firn_core::link::State;
+use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis};
+use firn_import::report::Outcome;
+use firn_import::{Draft, Entry, Verdict};
+use firn_runtime::Problem;
+use firn_store::links::Claim;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::job::Job;
+use super::placement;
+use crate::domains;
+use crate::links::checks::MAX_TITLE_CHARS;
+
+/// Reads that are in flight together.
+pub(super) const READS: usize = 8;
+
+pub(super) struct Batch {
+    pub rows: Vec<Row>,
+    pub new_domains: Vec<HostName>,
+}
+
+pub(super) struct Row {
+    pub line: u64,
+    pub row: u64,
+    pub old: Option<String>,
+    pub outcome: Outcome,
+    pub reason: Option<String>,
+    /// `None` if the row never became a link.
+    pub candidate: Option<Box<Candidate>>,
+}
+
+pub(super) struct Candidate {
+    pub link: Link,
+    /// Otherwise the link's code only stands in for one.
+    pub has_code: bool,
+    pub used_clicks: u64,
+    pub repeated: bool,
+    pub verifiable: bool,
+    pub lost: Lost,
+    /// The link that was there already, if it is the same one.
+    pub twin: Option<Link>,
+    /// The link that was there already, if it is another.
+    pub rival: Option<Link>,
+}
+
+/// What could not come along.
+pub(super) struct Lost {
+    pub password: bool,
+    pub routing: bool,
+    pub end_of_title: bool,
+}
+
+impl Job {
+    pub(super) async fn store(self: Arc<Self>, entries: Vec<Entry>) -> Result<Batch, Problem> {
+        let ids = if self.dry_run { Vec::new() } else { self.links.ids.batch(entries.len()).await? };
+        let ids = ids.into_iter().chain(std::iter::repeat(Id::from_bits(0)));
+        let now = UnixMillis::now();
+        let mut rows: Vec<_> =
+            entries.into_iter().zip(ids).map(|(entry, id)| self.row(entry, id, now)).collect();
+        let new_domains = self.register_domains(&mut rows).await?;
+
+        let candidates = rows.iter_mut().filter_map(|row| row.candidate.as_deref_mut());
+        let (mut coded, uncoded): (Vec<_>, Vec<_>) = candidates.partition(|candidate| candidate.has_code);
+        self.claim(&mut coded, |link, holder| link.url == holder.url).await?;
+        self.store_uncoded(uncoded).await?;
+        for row in &mut rows {
+            let Some(candidate) = &row.candidate else { continue };
+            if let Some(rival) = &candidate.rival {
+                (row.outcome, row.reason) = (Outcome::Conflict, Some(conflict(rival)));
+            } else if candidate.twin.is_some() || (self.dry_run && candidate.repeated) {
+                row.outcome = Outcome::Existing;
+            }
+        }
+        if !self.dry_run {
+            self.record_clicks(&rows).await?;
+        }
+        Ok(Batch { rows, new_domains })
+    }
+
+    fn row(&self, Entry { line, row, old, verdict }: Entry, id: Id, now: UnixMillis) -> Row {
+        let (outcome, reason, candidate) = match verdict {
+            Verdict::Link(draft) => match self.candidate(*draft, id, now) {
+                Ok(candidate) => (Outcome::Created, None, Some(Box::new(candidate))),
+                Err(problem) => (Outcome::Rejected, Some(problem.to_string()), None),
+            },
+            Verdict::Skipped(reason) => (Outcome::Skipped, Some(reason), None),
+            Verdict::Conflict(reason) => (Outcome::Conflict, Some(reason), None),
+            Verdict::Rejected(reason) => (Outcome::Rejected, Some(reason), None),
+        };
+        Row { line, row, old, outcome, reason, candidate }
+    }
+
+    fn candidate(&self, mut draft: Draft, id: Id, now: UnixMillis) -> Result<Candidate, Problem> {
+        let domain = placement::domain_of(&self.links.context, &draft);
+        placement::admit(&self.links.context, &self.caller, &domain)?;
+        // Some products take a page's whole text for its title, and that is no reason to lose the link.
+        let end = draft
+            .title
+            .as_ref()
+            .and_then(|title| title.char_indices().nth(MAX_TITLE_CHARS))
+            .map(|(end, _)| end);
+        if let Some((title, end)) = draft.title.as_mut().zip(end) {
+            title.truncate(end);
+        }
+        let lost =
+            Lost { password: draft.protected, routing: draft.lost_routing, end_of_title: end.is_some() };
+        let (has_code, used_clicks, repeated) = (draft.code.is_some(), draft.used_clicks, draft.repeated);
+        let code = match draft.code.take() {
+            Some(code) => code,
+            None => format!("~{id}").parse::<Code>().map_err(|error| Problem::internal(&error))?,
+        };
+        let mut link = draft.into_link(id, LinkKey { domain, code }, now);
+        link.created_by = Some(self.caller.name.clone());
+        self.links.check(&link, None)?;
+        let verifiable =
+            link.state(now, 0) == State::Active && link.max_clicks.is_none() && link.rules.is_empty();
+        Ok(Candidate { link, has_code, used_clicks, repeated, verifiable, lost, twin: None, rival: None })
+    }
+
+    async fn register_domains(&self, rows: &mut [Row]) -> Result<Vec<HostName>, Problem> {
+        let (context, mut added) = (&self.links.context, Vec::new());
+        for row in rows {
+            let domain = row.candidate.as_ref().map(|candidate| &candidate.link.domain);
+            let Some(Domain::Named(host)) = domain.filter(|domain| placement::is_new(context, domain)) else {
+                continue;
+            };
+            let registered =
+                if self.dry_run { Ok(()) } else { domains::register(context, host.clone()).await };
+            match registered {
+                Ok(()) => added.push(host.clone()),
+                Err(problem) if problem.status().is_server_error() => return Err(problem),
+                Err(full) => {
+                    (row.outcome, row.reason, row.candidate) =
+                        (Outcome::Rejected, Some(full.to_string()), None)
+                }
+            }
+        }
+        Ok(added)
+    }
+
+    /// Stores the links whose codes are free. Each of the others learns of its twin or its rival.
+    pub(super) async fn claim(
+        &self,
+        candidates: &mut [&mut Candidate],
+        is_twin: fn(&Link, &Link) -> bool,
+    ) -> Result<(), Problem> {
+        let holders =
+            if self.dry_run { self.holders(candidates).await? } else { self.insert(candidates).await? };
+        for (candidate, holder) in candidates.iter_mut().zip(holders) {
+            (candidate.twin, candidate.rival) = match holder {
+                Some(holder) if !holder.deleted && is_twin(&candidate.link, &holder) => (Some(holder), None),
+                rival => (None, rival),
+            };
+        }
+        Ok(())
+    }
+
+    async fn holders(&self, candidates: &[&mut Candidate]) -> Result<Vec<Option<Link>>, Problem> {
+        let keys: Vec<_> = candidates.iter().map(|candidate| candidate.link.key()).collect();
+        let store = &self.links.context.store.links;
+        Ok(stream::iter(keys)
+            .map(|key| async move { store.get(&key).await })
+            .buffered(READS)
+            .try_collect()
+            .await?)
+    }
+
+    async fn insert(&self, candidates: &[&mut Candidate]) -> Result<Vec<Option<Link>>, Problem> {
+        if candidates.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (store, bus) = (&self.links.context.store, &self.links.context.bus);
+        // Usage first: a crash between the two must not revive a spent link.
+        for candidate in candidates.iter().filter(|candidate| candidate.used_clicks > 0) {
+            store.usage.take(candidate.link.id, candidate.used_clicks, candidate.used_clicks).await?;
+        }
+        let links: Vec<_> = candidates.iter().map(|candidate| candidate.link.clone()).collect();
+        let claims = (|| store.links.insert_all(&links)).retry(ExponentialBuilder::new()).await;
+        bus.announce(Change::Links(
+            links.into_iter().map(|link| LinkKey { domain: link.domain, code: link.code }).collect(),
+        ));
+        let mut holders = Vec::with_capacity(candidates.len());
+        for (candidate, claim) in candidates.iter().zip(claims?) {
+            if claim != Claim::Won && candidate.used_clicks > 0 {
+                store.usage.forget(candidate.link.id).await?;
+            }
+            holders.push(match claim {
+                Claim::Won => None,
+                Claim::Taken(holder) => Some(*holder),
+            });
+        }
+        Ok(holders)
+    }
+
+    /// Of the twins too, since an earlier run may have ended between their two writes.
+    async fn record_clicks(&self, rows: &[Row]) -> Result<(), Problem> {
+        let candidates = rows.iter().filter_map(|row| row.candidate.as_ref());
+        let stored =
+            candidates.filter(|new| new.rival.is_none()).map(|new| new.twin.as_ref().unwrap_or(&new.link));
+        let links: Vec<_> = stored.filter(|link| link.imported_clicks > 0).cloned().collect();
+        if links.is_empty() {
+            return Ok(());
+        }
+        Ok((|| self.links.context.store.clicks.record_imported(&links))
+            .retry(ExponentialBuilder::new())
+            .await?)
+    }
+}
+
+fn conflict(rival: &Link) -> String {
+    if rival.deleted {
+        format!("{} belonged to a link that was deleted; delete it with purge to free the code", rival.code)
+    } else {
+        format!("{} is taken by a link to {}, which was left alone", rival.code, rival.url)
+    }
+}

@@ -1,0 +1,125 @@
+//! `POST /api/v1/import`. The whole file is taken in and surveyed before anything is stored or answered. So a cut
+//! upload stores nothing, an unreadable file gets a 4xx, and a client need not read while it sends.
+
+mod batch;
+mod job;
+mod placement;
+mod tally;
+mod uncoded;
+mod upload;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use actix_web::{HttpRequest, HttpResponse, web};
+use firn_core::Domain;
+use firn_core::domain::HostName;
+use firn_import::report::{Event, Report};
+use firn_import::{Columns, DateOrder, Delimiter, Encoding, Options, Zone};
+use firn_runtime::Problem;
+use firn_runtime::api::Query;
+use firn_runtime::auth::Writer;
+use futures_util::StreamExt;
+use serde::Deserialize;
+use tokio::sync::Semaphore;
+use tokio_stream::wrappers::ReceiverStream;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::links::Links;
+use job::{Job, Message};
+
+const AT_ONCE: usize = 4;
+const TURN_WAIT: Duration = Duration::from_secs(30);
+/// Each holds a thread, some open files and a few batches.
+static TURNS: Semaphore = Semaphore::const_new(AT_ONCE);
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct ImportQuery {
+    /// Reports what would happen, and changes nothing.
+    dry_run: Option<bool>,
+    /// Moves every row to this domain.
+    #[param(value_type = Option<String>)]
+    domain: Option<HostName>,
+    /// Like `url=Target,code=2,title=`: a heading, a number from 1, or nothing to leave a field out.
+    #[param(value_type = Option<String>)]
+    columns: Option<Columns>,
+    #[param(inline)]
+    date_order: Option<DateOrder>,
+    /// The IANA zone of times that name none. The default is UTC.
+    #[param(value_type = Option<String>)]
+    timezone: Option<Zone>,
+    /// For text with no byte-order mark that is neither UTF-8 nor Windows-1252.
+    #[param(value_type = Option<String>)]
+    encoding: Option<Encoding>,
+    #[param(inline)]
+    delimiter: Option<Delimiter>,
+    /// A workbook's sheet. The default is the first that holds links.
+    sheet: Option<String>,
+    /// Reads a row that has more cells than the header, and drops those at its end.
+    ignore_extra_cells: Option<bool>,
+    /// Answers with JSON Lines as the work goes on: progress, these rows' results, and last the report.
+    #[param(inline)]
+    stream: Option<Streamed>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Streamed {
+    Problems,
+    All,
+}
+
+/// Import links
+///
+/// The body is the file: CSV, TSV, JSON, JSON Lines or xlsx, of any length. A bad row is reported and the rest go on.
+/// Sending a file again finishes an import that was interrupted, and doubles nothing. If the file is ambiguous, the
+/// problem's `field` names the parameter that settles it.
+#[utoipa::path(post, path = "/api/v1/import", tag = "import and export", params(ImportQuery),
+    request_body(content((String = "text/csv"), (String = "application/octet-stream"))),
+    responses((status = 200, description = "The report or, with `stream`, one event a line",
+        content((Report = "application/json"), (Event = "application/x-ndjson")))))]
+pub(super) async fn import_links(
+    Writer(caller): Writer,
+    links: web::Data<Links>,
+    Query(asked): Query<ImportQuery>,
+    request: HttpRequest,
+    body: web::Payload,
+) -> Result<HttpResponse, Problem> {
+    let links = links.into_inner();
+    if let Some(host) = &asked.domain {
+        links.context.directory.reread().await?;
+        let known = links.context.directory.find_domain(host);
+        placement::admit(&links.context, &caller, &known.unwrap_or(Domain::Named(host.clone())))?;
+    }
+    let options = Options {
+        domain: asked.domain,
+        columns: asked.columns.unwrap_or_default(),
+        date_order: asked.date_order,
+        timezone: asked.timezone.unwrap_or_default(),
+        encoding: asked.encoding,
+        delimiter: asked.delimiter,
+        sheet: asked.sheet,
+        ignore_extra_cells: asked.ignore_extra_cells == Some(true),
+        extra_schemes: links.settings.allow_schemes.clone(),
+    };
+    let upload = upload::receive(&links.context, &request, body).await?;
+    let turn = tokio::time::timeout(TURN_WAIT, TURNS.acquire()).await.ok().and_then(Result::ok);
+    let turn = turn
+        .ok_or_else(|| Problem::rate_limited(format!("{AT_ONCE} imports are running already"), TURN_WAIT))?;
+    let file = upload.survey(options).await?;
+    // Another process may have registered a domain a moment ago.
+    links.context.directory.reread().await?;
+
+    let job = Job { links, caller, dry_run: asked.dry_run == Some(true), streamed: asked.stream };
+    let mut messages = job.start(file, turn);
+    if asked.stream.is_some() {
+        let lines = ReceiverStream::new(messages).map(|message| Ok::<_, Infallible>(message.into_lines()));
+        return Ok(HttpResponse::Ok().content_type("application/x-ndjson").streaming(lines));
+    }
+    match messages.recv().await {
+        Some(Message::End(report)) => Ok(HttpResponse::Ok().json(report?)),
+        _ => Err(job::interrupted()),
+    }
+}
