@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use actix_web::http::header::{CacheControl, CacheDirective};
 use actix_web::{HttpResponse, HttpResponseBuilder, guard, web};
@@ -12,6 +14,8 @@ use serde_json::json;
 pub struct Health {
     /// What stands in the way, by subject.
     obstacles: Mutex<BTreeMap<&'static str, String>>,
+    /// Apart from the obstacles, because every redirect reads it.
+    is_draining: AtomicBool,
 }
 
 impl Health {
@@ -26,6 +30,15 @@ impl Health {
 
     pub fn is_ready(&self) -> bool {
         self.obstacles.lock().is_empty()
+    }
+
+    pub(crate) fn begin_draining(&self) {
+        self.set_unready("services", "draining");
+        self.is_draining.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_draining(&self) -> bool {
+        self.is_draining.load(Relaxed)
     }
 
     fn readiness(&self) -> HttpResponse {

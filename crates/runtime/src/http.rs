@@ -10,13 +10,16 @@ use actix_web::dev::{Server, ServiceResponse};
 use actix_web::http::StatusCode;
 use actix_web::http::header::{ALLOW, CACHE_CONTROL, ETAG, LOCATION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
 use actix_web::middleware::{Condition, DefaultHeaders, ErrorHandlerResponse, ErrorHandlers, from_fn};
-use actix_web::{App, HttpRequest, HttpResponse, HttpServer, ResponseError, web};
+use actix_web::{App, HttpRequest, HttpResponse, HttpServer, ResponseError, guard, web};
 
 use crate::health::Health;
 use crate::telemetry::{Telemetry, observe_request};
-use crate::{Context, Problem, Service, auth};
+use crate::{Context, Problem, Service, auth, capacity};
 
 const DRAIN_SECONDS: u64 = 15;
+/// A gateway sends this header if it takes a 502 to mean "untouched: try another replica". It cannot retry a request
+/// that merely loses its connection, as that one may have been counted.
+const MAY_DECLINE: &str = "firn-decline";
 
 pub(crate) fn services(
     listener: TcpListener,
@@ -31,6 +34,7 @@ pub(crate) fn services(
             .configure(|routes| services.iter().for_each(|service| service.api(routes)))
             .default_service(web::to(no_such_route))
             .wrap(ErrorHandlers::new().handler(StatusCode::METHOD_NOT_ALLOWED, no_such_method))
+            .wrap(from_fn(capacity::admit))
             .wrap(from_fn(auth::require_key))
             .wrap(
                 DefaultHeaders::new()
@@ -39,26 +43,34 @@ pub(crate) fn services(
             )
             .wrap(Condition::new(!origins.is_empty(), cors(origins)))
             .wrap(from_fn(observe_request));
+        let health = context.health.clone();
+        let declines = guard::fn_guard(move |request| {
+            health.is_draining() && request.head().headers().contains_key(MAY_DECLINE)
+        });
         App::new()
             .app_data(context.clone())
             .service(api)
             .configure(|routes| context.health.routes(routes))
+            .service(web::scope("").guard(declines).default_service(web::to(async || decline())))
             .default_service(web::to(no_such_route))
             .configure(|routes| services.iter().for_each(|service| service.pages(routes)))
     };
-    let mut server = HttpServer::new(application)
+    let workers = settings.workers.map_or_else(std::thread::available_parallelism, Ok)?;
+    let server = HttpServer::new(application)
+        .workers(workers.get())
+        .max_connections(capacity::connections_for_each(workers))
         .keep_alive(settings.keep_alive)
         .shutdown_timeout(DRAIN_SECONDS)
         .disable_signals();
-    if let Some(workers) = settings.workers {
-        server = server.workers(workers.get());
-    }
     Ok(server.listen(listener)?.run())
 }
 
 /// Holds the port while the services wait for their store and broker.
 pub(crate) fn stand_by(listener: TcpListener, health: Arc<Health>) -> io::Result<Server> {
-    let starting = async || {
+    let starting = async |request: HttpRequest| {
+        if request.headers().contains_key(MAY_DECLINE) {
+            return decline();
+        }
         Problem::unavailable("starting", "Firn is starting; /readyz says what it waits for").error_response()
     };
     let application =
@@ -77,6 +89,10 @@ pub(crate) fn ops(listener: TcpListener, health: Arc<Health>, telemetry: Telemet
         App::new().configure(|routes| health.routes(routes)).configure(|routes| telemetry.routes(routes))
     };
     Ok(HttpServer::new(application).workers(1).disable_signals().listen(listener)?.run())
+}
+
+fn decline() -> HttpResponse {
+    HttpResponse::BadGateway().force_close().finish()
 }
 
 fn cors(origins: &[String]) -> Cors {

@@ -6,6 +6,7 @@ pub mod api;
 pub mod attempts;
 pub mod auth;
 pub mod backends;
+mod capacity;
 pub mod data_folder;
 pub mod directory;
 pub mod geo;

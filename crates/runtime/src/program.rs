@@ -102,7 +102,7 @@ async fn live(
         () = stopping.cancelled() => Ok(()),
     };
     tracing::info!("draining");
-    health.set_unready("services", "draining");
+    health.begin_draining();
     tokio::time::sleep(settings.drain_delay).await;
     server.stop(true).await;
     for service in &services {

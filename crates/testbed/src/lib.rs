@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 pub use api::{Answer, Api, BROWSER};
 pub use app::{AppBuilder, TestApp};
-pub use process::{Process, Signal, program, release_program};
+pub use process::{Process, Signal, cargo, program, release_program};
 pub use stores::{Backend, TestStore};
 
 pub fn workspace_root() -> &'static Path {

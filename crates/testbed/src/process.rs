@@ -29,6 +29,18 @@ pub fn release_program(name: &str) -> Result<Command> {
     if let Some(folder) = std::env::var_os("FIRN_BENCH_PROGRAMS") {
         return Ok(without_settings(PathBuf::from(folder).join(name)));
     }
+    let built = cargo()
+        .args(["build", "--release", "--package", name])
+        .current_dir(crate::workspace_root())
+        .status()?;
+    ensure!(built.success(), "the release build of {name} failed");
+    let target = std::env::var_os("CARGO_TARGET_DIR")
+        .map_or_else(|| crate::workspace_root().join("target"), PathBuf::from);
+    Ok(without_settings(target.join("release").join(name)))
+}
+
+/// For a task that cargo itself is running.
+pub fn cargo() -> Command {
     let cargo = std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut build = Command::new(cargo);
     // Cargo gives these to what it runs, and build scripts that watch them would run again.
@@ -37,14 +49,7 @@ pub fn release_program(name: &str) -> Result<Command> {
     {
         build.env_remove(variable);
     }
-    let built = build
-        .args(["build", "--release", "--package", name])
-        .current_dir(crate::workspace_root())
-        .status()?;
-    ensure!(built.success(), "the release build of {name} failed");
-    let target = std::env::var_os("CARGO_TARGET_DIR")
-        .map_or_else(|| crate::workspace_root().join("target"), PathBuf::from);
-    Ok(without_settings(target.join("release").join(name)))
+    build
 }
 
 fn without_settings(path: PathBuf) -> Command {

@@ -11,7 +11,6 @@ use scylla::client::session::Session;
 use scylla::deserialize::row::DeserializeRow;
 use scylla::response::PagingState;
 use scylla::serialize::row::SerializeRow;
-use scylla::statement::batch::{Batch, BatchType};
 use scylla::statement::prepared::PreparedStatement;
 use scylla::value::{CqlValue, Row};
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
@@ -107,23 +106,6 @@ impl Cql {
         observed(SYSTEM, summary, async {
             let (statement, _place) = self.ready(text, true).await?;
             self.0.session.execute_unpaged(&statement, values).await.map(drop).map_err(unknown)
-        })
-        .await
-    }
-
-    /// One plain statement for many rows of one partition, in one request.
-    pub(crate) async fn write_rows(
-        &self,
-        summary: &'static str,
-        text: &'static str,
-        rows: Vec<impl SerializeRow + Send + Sync>,
-    ) -> Result<()> {
-        observed(SYSTEM, summary, async {
-            let (statement, _place) = self.ready(text, true).await?;
-            let mut batch =
-                Batch::new_with_statements(BatchType::Unlogged, vec![statement.into(); rows.len()]);
-            batch.set_is_idempotent(true);
-            self.0.session.batch(&batch, rows).await.map(drop).map_err(unknown)
         })
         .await
     }
