@@ -122,3 +122,44 @@ impl Minter {
         problem
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use actix_web::ResponseError;
+    use firn_core::snowflake::{Node, WorkerRow};
+
+    use super::*;
+
+    fn reserved_from(layout: Layout, from: UnixMillis) -> Minter {
+        let minter = Minter::new(layout);
+        let row =
+            WorkerRow { reserved_from: from, reserved_until: layout.end(), ..WorkerRow::unused(Node(0)) };
+        minter.generator().reserve(&row);
+        minter
+    }
+
+    #[tokio::test]
+    async fn a_clock_that_is_a_little_behind_is_waited_for() {
+        let from = UnixMillis::now() + Duration::from_millis(5);
+        let id = reserved_from(Layout::DEFAULT, from).next().await.unwrap();
+        assert!((from..=UnixMillis::now()).contains(&Layout::DEFAULT.decode(id).timestamp));
+    }
+
+    #[tokio::test]
+    async fn a_clock_that_is_far_behind_is_refused_with_the_time_to_wait() {
+        let minter = reserved_from(Layout::DEFAULT, UnixMillis::now() + Duration::from_secs(3600));
+        let problem = minter.next().await.unwrap_err();
+        assert_eq!((problem.status().as_u16(), problem.code()), (503, "clock_behind"));
+        let response = problem.error_response();
+        let wait: u32 = response.headers().get("retry-after").unwrap().to_str().unwrap().parse().unwrap();
+        assert!((3000..=3600).contains(&wait), "{wait}");
+    }
+
+    #[tokio::test]
+    async fn the_end_of_the_41_bits_is_named() {
+        let minter = reserved_from(Layout::new(UnixMillis(-(1 << 41)), 3), UnixMillis(0));
+        let problem = minter.next().await.unwrap_err();
+        assert_eq!(problem.code(), "time_used_up");
+        assert!(problem.to_string().contains("used up at 1970-01-01T00:00:00Z"), "{problem}");
+    }
+}
