@@ -12,8 +12,8 @@ CREATE TABLE IF NOT EXISTS click_inbox (
 
 -- Rows have a TTL.
 CREATE TABLE IF NOT EXISTS click_receipts (
-    batch blob, length int, epoch bigint, until bigint,
-    PRIMARY KEY (batch, length)
+    batch_id blob, length int, epoch bigint, until bigint,
+    PRIMARY KEY (batch_id, length)
 );
 
 -- A part is 32 pages.

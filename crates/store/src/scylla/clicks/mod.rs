@@ -78,14 +78,14 @@ impl Tables for CqlTables {
     }
 
     async fn counted(&self, batch: u128) -> Result<u32> {
-        let select = "SELECT length FROM click_receipts WHERE batch = ?";
+        let select = "SELECT length FROM click_receipts WHERE batch_id = ?";
         let rows: Vec<(i32,)> = self.0.rows("SELECT click_receipts", select, (batch.to_be_bytes(),)).await?;
         Ok(rows.last().map_or(0, |&(length,)| length as u32))
     }
 
     async fn put_receipts(&self, receipts: Vec<Receipt>) -> Result<()> {
         let insert =
-            "INSERT INTO click_receipts (batch, length, epoch, until) VALUES (?, ?, ?, ?) USING TTL ?";
+            "INSERT INTO click_receipts (batch_id, length, epoch, until) VALUES (?, ?, ?, ?) USING TTL ?";
         let put = |&Receipt { batch, length, epoch, until }: &Receipt| {
             self.0.write(
                 "INSERT click_receipts",
@@ -100,9 +100,8 @@ impl Tables for CqlTables {
     }
 
     async fn receipts(&self, after: Option<u128>) -> Result<Vec<Receipt>> {
-        let first = "SELECT batch, length, epoch, until FROM click_receipts LIMIT 2000";
-        let next =
-            "SELECT batch, length, epoch, until FROM click_receipts WHERE token(batch) > token(?) LIMIT 2000";
+        let first = "SELECT batch_id, length, epoch, until FROM click_receipts LIMIT 2000";
+        let next = "SELECT batch_id, length, epoch, until FROM click_receipts WHERE token(batch_id) > token(?) LIMIT 2000";
         let rows: Vec<(Vec<u8>, i32, i64, i64)> = match after {
             None => self.0.rows("SELECT click_receipts", first, ()).await?,
             Some(batch) => self.0.rows("SELECT click_receipts", next, (batch.to_be_bytes(),)).await?,
