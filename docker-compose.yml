@@ -82,6 +82,10 @@ services:
   redirect:
     <<: *service
     command: [firn-redirect]
+    environment:
+      <<: *settings
+      # Long enough for the gateway to turn away, and shorter than the rest that it then gives the replica.
+      FIRN_DRAIN_DELAY: 500ms
     # The replicas share the journal, so the clicks of one that dies are shipped by another.
     volumes: ["secrets:/secrets:ro", "journal:/var/lib/firn"]
 

@@ -118,12 +118,7 @@ fn search_path() -> Vec<std::path::PathBuf> {
 }
 
 pub fn cargo(action: &str) -> Command {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    // Cargo gives these to what it runs, and build scripts that watch them would run again.
-    let is_cargos = |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
-    for name in std::env::vars().map(|(name, _)| name).filter(is_cargos) {
-        cargo.env_remove(name);
-    }
+    let mut cargo = firn_testbed::cargo();
     cargo.args([action, "--workspace"]).current_dir(firn_testbed::workspace_root());
     cargo
 }

@@ -34,6 +34,7 @@ impl Replica {
                 ("FIRN_ADMIN_KEY", &plan.admin_key),
             ])
             .envs([("FIRN_TRUSTED_PROXIES", "127.0.0.1"), ("FIRN_WORKERS", "1")])
+            .envs((name == "firn-redirect").then_some(("FIRN_DRAIN_DELAY", "500ms")))
             .envs(plan.variables.iter().cloned());
         let api = Api::new(&format!("http://{}", loopback(port)), &plan.admin_key);
         Ok(Self { api, name, process: Process::spawn(&mut command)?, command, port, ops_port })

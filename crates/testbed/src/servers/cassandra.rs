@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::{Certificate, await_port, free_port, tools};
-use crate::Process;
+use crate::{Process, Signal};
 
 const POM: &str = include_str!("cassandra.pom.xml");
 const LOGGING: &str = r#"<configuration>
@@ -98,6 +98,14 @@ impl Cassandra {
     /// `kill -9`.
     pub fn kill(&mut self, node: usize) {
         self.nodes[node].kill();
+    }
+
+    pub fn signal(&mut self, node: usize, signal: Signal) {
+        self.nodes[node].signal(signal);
+    }
+
+    pub fn await_exit(&mut self, node: usize) -> Result<()> {
+        self.nodes[node].await_exit().map(drop)
     }
 
     /// Kills the node if it still runs, and starts it again on the same data and port.

@@ -11,7 +11,7 @@ use lapin::{BasicProperties, Channel, Connection, ConnectionProperties};
 use tempfile::TempDir;
 
 use super::{Certificate, Relay, await_port, free_port, loopback, tools};
-use crate::Process;
+use crate::{Process, Signal};
 
 pub struct RabbitMq {
     server: Option<Process>,
@@ -69,6 +69,16 @@ impl RabbitMq {
     /// `kill -9`.
     pub fn kill(&mut self) {
         self.server = None;
+    }
+
+    pub fn signal(&mut self, signal: Signal) {
+        if let Some(server) = &mut self.server {
+            server.signal(signal);
+        }
+    }
+
+    pub fn await_exit(&mut self) -> Result<()> {
+        self.server.as_mut().map(Process::await_exit).transpose().map(drop)
     }
 
     /// Kills the server if it still runs, and starts it again on the same data and port.

@@ -29,6 +29,7 @@ enum Flow {
     #[default]
     Open,
     Stalled,
+    NoReplies,
     Cut,
 }
 
@@ -62,6 +63,12 @@ impl Relay {
     /// Holds every byte and ends nothing, as when a server is paused or a network is split.
     pub fn stall(&self) {
         self.state.send_modify(|state| state.flow = Flow::Stalled);
+    }
+
+    /// Requests still reach the server, and what it answers is lost. Cut before restoring, or a connection would go
+    /// on with a hole in it.
+    pub fn drop_replies(&self) {
+        self.state.send_modify(|state| state.flow = Flow::NoReplies);
     }
 
     pub fn restore(&self) {
@@ -101,8 +108,10 @@ async fn relay(
     let mut server = TcpStream::connect(target).await?;
     client.set_nodelay(true).and(server.set_nodelay(true))?;
     let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
-    let (up, down) =
-        (copy(from_client, to_server, state.clone()), copy(from_server, to_client, state.clone()));
+    let (up, down) = (
+        copy(from_client, to_server, false, state.clone()),
+        copy(from_server, to_client, true, state.clone()),
+    );
     tokio::select! {
         biased;
         _ = state.wait_for(|state| state.cuts != cuts) => Ok(()),
@@ -113,15 +122,19 @@ async fn relay(
 async fn copy(
     mut from: impl AsyncRead + Unpin,
     mut to: impl AsyncWrite + Unpin,
+    is_reply: bool,
     mut state: watch::Receiver<State>,
 ) -> io::Result<()> {
     let mut buffer = vec![0; 64 << 10];
     loop {
         let length = from.read(&mut buffer).await?;
-        state.wait_for(|state| state.flow == Flow::Open).await.map_err(io::Error::other)?;
+        let flows = |state: &State| matches!(state.flow, Flow::Open | Flow::NoReplies);
+        let flow = state.wait_for(flows).await.map_err(io::Error::other)?.flow;
         if length == 0 {
             return to.shutdown().await;
         }
-        to.write_all(&buffer[..length]).await?;
+        if !is_reply || flow == Flow::Open {
+            to.write_all(&buffer[..length]).await?;
+        }
     }
 }

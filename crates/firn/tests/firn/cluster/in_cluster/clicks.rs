@@ -139,3 +139,35 @@ async fn visitors_keep_their_own_addresses_through_the_gateway() {
     }
     assert_eq!(cluster.await_clicks(&format!("code={code}"), 4).await["visitors"], 3);
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a CQL server, RabbitMQ and nginx: run `cargo xtask test`"]
+async fn a_rolling_restart_of_redirect_fails_no_visit_and_loses_no_click() {
+    let backends = Backends::shared().await;
+    let mut cluster = backends.plan().replicas(1, 3, 1).start().unwrap();
+    let (code, _) = new_link(&cluster).await;
+    let (api, visited, (done, is_done)) =
+        (Api::clone(&cluster), code.clone(), std::sync::mpsc::sync_channel(1));
+    let visitors = tokio::spawn(async move {
+        let mut visits = 0;
+        while is_done.try_recv() == Err(std::sync::mpsc::TryRecvError::Empty) {
+            join_all((0..8).map(|_| api.visit(&visited)))
+                .await
+                .into_iter()
+                .for_each(|answer| drop(answer.expect(302)));
+            visits += 8;
+        }
+        visits
+    });
+    for replica in &mut cluster.redirects {
+        replica.stop().unwrap();
+        replica.respawn().unwrap();
+        replica.await_ready().unwrap();
+        let is_in_use = async || {
+            (visitors.is_finished() || redirects_answered(replica).await > 0).then_some(()).ok_or(())
+        };
+        eventually("the gateway to use the replica again", is_in_use).await;
+    }
+    let _ = done.send(());
+    assert_final_count(&mut cluster, &code, visitors.await.unwrap()).await;
+}
