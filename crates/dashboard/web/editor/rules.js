@@ -88,8 +88,8 @@ function card(rule, move) {
   );
   for (const [kind, value] of Object.entries(rule.when ?? {})) addCondition(kind, value);
 
-  const up = iconButton("up", "Try this rule earlier", () => move(element, -1));
-  const down = iconButton("down", "Try this rule later", () => move(element, 1));
+  const up = iconButton("earlier", "Try this rule earlier", () => move(element, -1));
+  const down = iconButton("later", "Try this rule later", () => move(element, 1));
   /** @type {HTMLElement} */
   const element = h(
     "div",

@@ -100,7 +100,7 @@ export function chart(signal) {
 function scaleOf({ points, earlier }, width, height) {
   const most = Math.max(4, ...[...points, ...earlier].map((point) => point.clicks));
   const power = 10 ** Math.floor(Math.log10(most / 4));
-  const step = power * ([1, 2, 5].find((factor) => most <= 5 * factor * power) ?? 10);
+  const step = power * ([1, 2, 5].find((factor) => most <= 6 * factor * power) ?? 10);
   const steps = Math.ceil(most / step);
   const [room, gaps] = [width - MARGIN.left - MARGIN.right, points.length - 1];
   return {
@@ -122,7 +122,7 @@ function axes({ points, interval }, { width, room, ticks, x, y }) {
   const least = Math.ceil(points.length / Math.max(2, Math.floor(room / ROOM_FOR_A_LABEL)));
   const every = interval === "hour" && !isShort ? 24 * Math.ceil(least / 24) : least;
   /** @param {number} n */
-  const anchor = (n) => (x(n) < MARGIN.left + 10 ? "start" : x(n) > width - 32 ? "end" : "middle");
+  const anchor = (n) => (x(n) > width - 24 ? "end" : "middle");
   return [
     ticks.map((tick) => [
       svg("path", { class: "grid", d: `M${MARGIN.left} ${Math.round(y(tick)) + 0.5}H${width - MARGIN.right}` }),

@@ -50,6 +50,7 @@ impl Demo {
         serve.server.public_url = self.public_url;
         serve.server.storage.data_dir = folder.path().into();
         serve.server.admin_key = Some(key.clone());
+        serve.analytics.keep_salts = true;
 
         firn_runtime::run(Program { is_front_door: false, ..serve.program() }, async |context| {
             let mut services = serve.start(context).await?;

@@ -1,0 +1,44 @@
+import { expect, test } from "./fixtures.js";
+
+const PAGES = [
+  "",
+  "new",
+  "edit?code=app-download",
+  "history?code=docs",
+  "analytics",
+  "analytics?code=pricing&country=DE",
+  "import",
+  "domains",
+  "tags",
+  "keys",
+  "blocked",
+  "nowhere",
+];
+
+test.use({ command: "demo" });
+
+for (const [colorScheme, width] of [
+  ["light", 1280],
+  ["dark", 360],
+]) {
+  test(`every page of the demo is labelled, accessible and fits ${width} pixels in ${colorScheme}`, async ({
+    app,
+    page,
+    firn,
+  }) => {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 800 });
+    await page.goto(`${firn.base}/app/#key=${firn.key}`);
+    await expect(page).toHaveURL(`${firn.base}/app/`);
+    await expect(app.rows.first()).toBeVisible();
+    for (const path of PAGES) {
+      await page.goto(`${firn.base}/app/${path}`);
+      await expect(page.getByRole("heading", { level: 1 })).toBeAttached();
+      await expect(page.locator(".skeleton, [aria-busy]")).toHaveCount(0);
+      await expect(page.getByRole("alert")).toHaveCount(0);
+      await expect(page.getByText("Demo · made-up data")).toBeVisible();
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(width);
+      await app.expectAccessible();
+    }
+  });
+}

@@ -1,0 +1,33 @@
+import { csv, expect, test } from "./fixtures.js";
+
+test("a dropped file is checked first, and its rejected rows can be saved", async ({ app, page, firn }) => {
+  await firn.shorten({ code: "r0" });
+  const good = Array.from({ length: 1500 }, (_, n) => `r${n},https://example.com/${n}\n`).join("");
+  await app.signIn("import");
+  await expect(page.getByText("Drop a file here")).toBeVisible();
+  const dataTransfer = await page.evaluateHandle((text) => {
+    const dropped = new DataTransfer();
+    dropped.items.add(new File([text], "links.csv"));
+    return dropped;
+  }, `code,url\n${good}bad,ftp://example.com/\n`);
+  await page.dispatchEvent("main", "drop", { dataTransfer });
+  await expect(app.figure("New")).toHaveText("1,499");
+  expect((await firn.api("GET", "links")).items).toHaveLength(1);
+
+  await app.press("Import 1,499 links");
+  await expect(app.figure("Imported")).toHaveText("1,499");
+  const rows = (await app.download(() => app.press("Download as CSV"))).trim().split("\r\n");
+  expect(rows.slice(1)).toEqual([expect.stringMatching(/^2,conflict,/), expect.stringMatching(/^1502,rejected,.*ftp/)]);
+  expect((await firn.api("GET", "links/r1499")).url).toBe("https://example.com/1499");
+});
+
+test("an ambiguous file asks its question beside the option that answers it", async ({ app, page, firn }) => {
+  app.provokes("422");
+  await app.signIn("import");
+  await page.getByLabel("Drop a file here").setInputFiles(csv("code,url,created\nd,https://example.com/,03/04/2025\n"));
+  await expect(app.box("Dates")).toHaveAccessibleErrorMessage(/03\/04\/2025/);
+  await app.box("Dates").selectOption("dmy");
+  await app.press("Import 1 link");
+  await expect(app.figure("Imported")).toHaveText("1");
+  expect((await firn.api("GET", "links/d")).created_at).toContain("2025-04-03");
+});
