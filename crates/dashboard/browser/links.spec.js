@@ -12,6 +12,11 @@ test("the list grows as it is scrolled, and its search and filters are in the ad
   await app.rows.last().scrollIntoViewIfNeeded();
   await expect(app.rows).toHaveCount(71);
 
+  await app.rows.nth(60).getByRole("link").first().click();
+  await expect(app.figure("Clicks")).toHaveText("0");
+  await page.goBack();
+  await expect(app.rows.nth(60)).toBeInViewport();
+
   await app.box("Tag").selectOption("first");
   await expect(app.rows).toHaveText([/n2/, /n1/, /n0/]);
   await app.press("Export");
@@ -82,6 +87,9 @@ test("shortening again after a lost answer makes no second link", async ({ app, 
   await app.signIn();
   await expect(page.getByText("No links yet")).toBeVisible();
   await page.route("**/api/v1/links", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await app.box("Long URL").fill("https://example.com/1 https://example.com/2");
+  await app.press("Shorten");
+  await expect(app.box("Long URL")).toHaveAccessibleErrorMessage(/several URLs/);
   await app.box("Long URL").fill("example.com/once");
   await app.press("Shorten");
   await expect(page.getByRole("alert")).toContainText("Firn did not answer");

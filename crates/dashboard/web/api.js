@@ -14,6 +14,11 @@ export class ApiError extends Error {
     this.code = code;
     this.field = field;
   }
+
+  /** A refusal of the app's own, shown as the server's are. @param {string} field @param {string} detail */
+  static inField(field, detail) {
+    return new ApiError({ status: 422, code: "invalid_value", field, detail });
+  }
 }
 
 export const credentials = { key: "", onRefused: () => {} };

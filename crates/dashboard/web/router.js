@@ -25,6 +25,7 @@ let shownAddress = "";
 export function go(address, { replace } = {}) {
   if (!mayLeave()) return;
   const isSame = address === location.pathname + location.search;
+  history.replaceState({ scrolled: scrollY }, "");
   history[replace || isSame ? "replaceState" : "pushState"](null, "", address);
   show();
 }
@@ -58,8 +59,9 @@ export function startRouter({ main, nav }, routes) {
     const { signal } = mine.left;
     const route = Object.hasOwn(routes, name) ? routes[name] : undefined;
     document.title = `${route?.title ?? "Not found"} · Firn`;
+    const section = query.has("code") ? "" : route?.section;
     for (const entry of nav.querySelectorAll("a")) {
-      entry.ariaCurrent = entry.dataset.section === route?.section ? "page" : null;
+      entry.ariaCurrent = entry.dataset.section === section ? "page" : null;
     }
 
     // A quick page replaces the old one with no flash between.
@@ -68,12 +70,13 @@ export function startRouter({ main, nav }, routes) {
     clearTimeout(slow);
     if (signal.aborted) return;
     fill(main, content);
-    if (!rebuild) scrollTo(0, 0);
+    if (!rebuild) returnTo(history.state?.scrolled ?? 0, main, signal);
     // On a phone, focusing a box would cover half the page with the keyboard.
     const first = matchMedia("(hover: hover)").matches ? main.querySelector("[data-first]") : null;
     (first instanceof HTMLElement ? first : main).focus({ preventScroll: true });
   };
 
+  history.scrollRestoration = "manual";
   addEventListener("popstate", () => (mayLeave() ? show() : history.pushState(null, "", shownAddress)));
   addEventListener("beforeunload", (event) => hasUnsavedWork?.() && event.preventDefault());
   document.addEventListener("click", followInPlace);
@@ -94,6 +97,21 @@ async function build(route, view) {
   } catch (error) {
     return !isAbort(error) && alone(route.title, failure(error, reload, home));
   }
+}
+
+/** A page grows as its data comes, so this goes on until the place is reached or the viewer moves.
+ * @param {number} top @param {HTMLElement} main @param {AbortSignal} signal */
+function returnTo(top, main, signal) {
+  scrollTo(0, top);
+  if (scrollY >= top) return;
+  const growing = new ResizeObserver(() => {
+    scrollTo(0, top);
+    if (scrollY >= top - 1) growing.disconnect();
+  });
+  growing.observe(main);
+  for (const type of ["wheel", "pointerdown", "keydown"])
+    addEventListener(type, () => growing.disconnect(), { signal });
+  signal.addEventListener("abort", () => growing.disconnect());
 }
 
 /** @param {MouseEvent} event */

@@ -21,12 +21,7 @@ export const savedKey = () => sessionStorage.getItem(SAVED) ?? localStorage.getI
 
 /** @param {string} key @param {boolean} [lasting] Whether it outlives the tab. Unset, it is not saved again. */
 export async function signIn(key, lasting) {
-  const wrong = new ApiError({
-    status: 401,
-    code: "invalid_key",
-    field: "key",
-    detail: "This key does not work. It may be mistyped, expired or revoked.",
-  });
+  const wrong = ApiError.inField("key", "This key does not work. It may be mistyped, expired or revoked.");
   // No header can hold anything else.
   if (!/^[!-~]+$/.test(key)) throw wrong;
   credentials.key = key;

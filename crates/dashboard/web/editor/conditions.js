@@ -43,7 +43,7 @@ export const CONDITIONS = {
       const named = [...countries()];
       const { element, value } = chips("", codes, {
         suggestions: named.map(([name]) => name).sort(),
-        placeholder: "A name, or a code such as AT",
+        placeholder: "Such as Austria or AT",
         parse: (typed) =>
           named.find(([name]) => name.toLowerCase() === typed.toLowerCase())?.[1] ??
           typed.toUpperCase().replace(/^UK$/, "GB"),

@@ -9,11 +9,7 @@ export async function upload(file, params, onProgress, signal) {
     .slice(0, 1)
     .arrayBuffer()
     .catch(() => {
-      throw new ApiError({
-        status: 400,
-        code: "unreadable",
-        detail: "The file has changed or moved since you chose it. Choose it again.",
-      });
+      throw ApiError.inField("body", "The file has changed or moved since you chose it. Choose it again.");
     });
   const response = await send("import", {
     method: "POST",

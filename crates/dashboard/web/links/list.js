@@ -35,6 +35,9 @@ export class LinkList {
     this.#onEdited = onEdited;
     this.element = h("div", "card link-list", may.write() && this.#bar.element, this.#list, this.#foot);
     signal.addEventListener("abort", () => this.#nearEnd.disconnect());
+    // Whoever tries a new link in another tab expects to see the click on coming back.
+    const recount = () => document.hidden || showClicks(this.rows.slice(0, PAGE_SIZE), signal);
+    document.addEventListener("visibilitychange", recount, { signal });
   }
 
   /** The old rows stay, dimmed, until the new ones are here. @param {Params} filter */

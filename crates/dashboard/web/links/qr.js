@@ -19,7 +19,7 @@ export async function showQr({ code, domain, short_url }) {
     "qr",
     h("img", { src: image, alt: `The QR code of ${bare(short_url)}`, width: 240, height: 240 }),
     h("strong", null, bare(short_url)),
-    h("p", "hint", "Scans are counted apart from clicks. You can change the destination after printing."),
+    h("p", "hint", "Analytics tells its scans from other clicks. You can change the destination after printing."),
     h("div", "actions", saving("png"), saving("svg")),
   );
   dialog("QR code", content).addEventListener("close", () => URL.revokeObjectURL(image));

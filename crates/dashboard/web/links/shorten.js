@@ -1,7 +1,7 @@
 // Paste a URL, press Enter, and the short link is ready to copy.
 
 import { linkHref } from "../address.js";
-import { linkCreator } from "../api.js";
+import { ApiError, linkCreator } from "../api.js";
 import { session } from "../session.js";
 import { button, copyButton } from "../ui/buttons.js";
 import { fill, h } from "../ui/dom.js";
@@ -28,6 +28,10 @@ export function shortenBox(onCreated, signal) {
 
   async function shorten() {
     fill(result);
+    // A box joins pasted lines with spaces, and they would pass for one URL.
+    if (/\shttps?:\/\//.test(url.value.trim())) {
+      throw ApiError.inField("url", "These are several URLs. To shorten a list, save it as a file and import it.");
+    }
     const link = await create({ url: url.value, domain: domain.value || undefined });
     const copy = copyButton(link.short_url, "the short link", "primary");
     const actions = [

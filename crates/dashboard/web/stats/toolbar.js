@@ -50,8 +50,7 @@ function chooseDays(range) {
   const limits = { type: "date", required: true, min: "2000-01-01", max: "2199-12-31" };
   const [from, to] = [input("from", days.from, limits), input("to", days.to, limits)];
   async function action() {
-    if (to.value < from.value)
-      throw new ApiError({ status: 422, code: "reversed_range", field: "to", detail: "This is before the first day." });
+    if (to.value < from.value) throw ApiError.inField("to", "This is before the first day.");
     go(hrefWith({ range: null, from: from.value, to: to.value, interval: null }));
   }
   ask(

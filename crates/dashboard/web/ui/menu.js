@@ -62,7 +62,7 @@ function open(opener, items) {
 
   opener.after(menu);
   opener.popoverTargetElement = menu;
-  opener.focus();
+  opener.focus({ preventScroll: true });
   menu.showPopover();
   const { top, bottom, right } = opener.getBoundingClientRect();
   const fitsBelow = bottom + menu.offsetHeight + 12 < innerHeight;
