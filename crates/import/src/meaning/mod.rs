@@ -137,7 +137,15 @@ impl<'a> Interpreter<'a> {
                 format!("nothing is known to hold `{field}` (the file has {all}); use --column {field}=NAME");
             return Err(FileError::unclear("columns", cause));
         }
+        let has_codes =
+            [Field::Code, Field::ShortUrl, Field::CustomUrl].iter().any(|field| columns.contains_key(field));
+        let may_miss_codes = !has_codes && !ignored_columns.is_empty();
         self.description.notes.clone_from(&source.notes);
+        if may_miss_codes {
+            let note = "No column was read as the code, so codes are generated. If one holds them, name it with \
+                        --column code=NAME.";
+            self.description.notes.push(note.into());
+        }
         Ok((self.description, self.dates.settle()?))
     }
 }

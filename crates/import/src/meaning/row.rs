@@ -22,7 +22,8 @@ pub(super) struct Row<'a> {
 impl Row<'_> {
     /// One for each short link of the row, beside that link as it was written.
     pub(super) fn verdicts(&self, dates: &mut Dates) -> Vec<(Option<String>, Verdict)> {
-        let (code, short_url) = (self.text(Field::Code), self.text(Field::ShortUrl));
+        let link = |field| Some(self.text(field)).filter(|text| !cell::is_blank(text)).unwrap_or_default();
+        let (code, short_url) = (self.text(Field::Code), link(Field::ShortUrl));
         let written = |text: &str| {
             Some(text[..text.floor_char_boundary(2000)].to_owned()).filter(|text| !text.is_empty())
         };
@@ -33,7 +34,7 @@ impl Row<'_> {
             Err(fault) => return vec![(old, Verdict::Rejected(fault))],
         };
         let domain = self.text(Field::Domain);
-        let customs = cell::list(self.text(Field::CustomUrl), &[',', '|', ';', ' ', '\n']);
+        let customs = cell::list(link(Field::CustomUrl), &[',', '|', ';', ' ', '\n']);
         let mut names = Vec::with_capacity(1 + customs.len());
         if old.is_some() || customs.is_empty() {
             names.push((old, short_link::read(self.layout.format, code, short_url, domain)));

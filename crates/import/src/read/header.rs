@@ -92,8 +92,10 @@ fn find(head: &Head, options: &Options) -> Option<Table> {
     candidates.into_iter().min_by_key(strength)
 }
 
-fn strength(table: &Table) -> (Reverse<usize>, u64) {
-    (Reverse(table.layout.named_fields()), table.first_line)
+/// Less is better. Under the wrong delimiter, a heading drags its neighbours along.
+fn strength(Table { layout, first_line, .. }: &Table) -> (Reverse<usize>, u64, Option<usize>) {
+    let url_heading = layout.column(Field::Url).map(|column| layout.headings[column].len());
+    (Reverse(layout.named_fields()), *first_line, url_heading)
 }
 
 fn checked(table: Table) -> Result<Table, FileError> {

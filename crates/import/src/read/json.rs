@@ -17,26 +17,36 @@ use crate::{Field, FileError, MAX_ROW_BYTES};
 const LISTS: [&str; 7] = ["links", "data", "shortUrls", "items", "results", "urls", "records"];
 
 /// `None` if the text is not JSON.
-pub(super) fn container(file: &File, text: Text) -> io::Result<Option<Container>> {
+pub(super) fn container(file: &File, text: Text) -> Result<Option<Container>, FileError> {
     let (mut lines, mut start) = (text.lines(file)?, Vec::new());
-    while start.len() < 2
+    while start.len() < 4
         && let Some(line) = lines.next()?
     {
-        start.extend(Some(trim(&line.text).to_owned()).filter(|text| !text.is_empty()));
+        start.extend(Some((line.number, trim(&line.text).to_owned())).filter(|(_, text)| !text.is_empty()));
     }
-    let Some(first) = start.first() else { return Ok(None) };
-    let whole = |line: &String| line.starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok();
+    let Some((_, first)) = start.first() else { return Ok(None) };
+    let is_whole =
+        |(_, line): &(u64, String)| line.starts_with('{') && serde_json::from_str::<IgnoredAny>(line).is_ok();
     // A broken first line must not cost the others.
-    let in_lines =
-        whole(first) || (start.get(1).is_some_and(whole) && !first.ends_with(['[', '{', ',', ':']));
-    // A title above a table may stand in brackets too.
-    let opens = first.trim_start_matches(['[', ' ', '\t']);
-    let is_json = first.starts_with(['[', '{']) && (opens.is_empty() || opens.starts_with(['{', '"', ']']));
-    Ok(if in_lines && !first.starts_with('[') {
-        Some(Container::JsonLines(text))
-    } else {
-        is_json.then_some(Container::Json(text))
-    })
+    let goes_on = first.starts_with('[') || first.ends_with(['[', '{', ',', ':']);
+    if is_whole(&start[0]) || (start.get(1).is_some_and(is_whole) && !goes_on) {
+        return Ok(Some(Container::JsonLines(text)));
+    }
+    match start.iter().position(|(_, line)| opens_json(line)) {
+        Some(0) => Ok(Some(Container::Json(text))),
+        // Below a header, a line with delimiters is a row whose first cell is JSON.
+        Some(at) if !first.contains([',', ';', '\t']) => Err(FileError::Malformed(format!(
+            "JSON begins in line {}; remove the text before and after it",
+            start[at].0
+        ))),
+        _ => Ok(None),
+    }
+}
+
+/// A title above a table may stand in brackets too.
+fn opens_json(line: &str) -> bool {
+    let inside = line.trim_start_matches(['[', '{', ' ', '\t']);
+    line.starts_with(['[', '{']) && (inside.is_empty() || inside.starts_with(['"', ']', '}']))
 }
 
 pub(super) fn lines(mut lines: Lines<'_>, each: Each<'_>) -> Result<(), FileError> {

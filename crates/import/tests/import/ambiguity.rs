@@ -81,3 +81,16 @@ fn a_workbooks_other_sheets_are_named_and_can_be_chosen() {
     let old = drafts_with(fixture("sheet.xlsx"), Options { sheet: Some("old".into()), ..Options::default() });
     assert_eq!(old[0].code.as_ref().unwrap().as_str(), "2019");
 }
+
+#[test]
+fn json_below_other_text_is_not_read_as_a_list() {
+    let file = [b"// exported today\n", &fixture("bitly.json")[..]].concat();
+    let error = read_with(file, Options::default()).unwrap_err();
+    assert!(error.to_string().starts_with("JSON begins in line 2"), "{error}");
+}
+
+#[test]
+fn a_column_that_may_hold_the_codes_is_not_passed_over_in_silence() {
+    let notes = read_with("url,Kürzel\nexample.com,a\n", Options::default()).unwrap().0.notes;
+    assert!(notes[0].contains("--column code="), "{notes:?}");
+}

@@ -88,3 +88,20 @@ fn quotes_inside_a_title_are_text() {
         ["/* https://example.com/a «\"Best\" deals on 24\" screens»"]
     );
 }
+
+#[test]
+fn a_heading_is_known_whatever_stands_beside_it() {
+    let links = ["/* https://example.com/a"];
+    assert_eq!(told("url,,\nhttps://example.com/a,,\n"), links);
+    assert_eq!(told("URL (long);Owner\nhttps://example.com/a;Sales\n"), links);
+    assert_eq!(
+        told("[URL],Clicks（all time）\nhttps://example.com/a,3\n"),
+        ["/* https://example.com/a 3 clicks"]
+    );
+}
+
+#[test]
+fn a_placeholder_is_no_custom_link() {
+    let file = "Bitlink,Custom Bitlink,Long URL\nbit.ly/a,N/A,https://example.com/a\n";
+    assert_eq!(told(file), ["bit.ly/a https://example.com/a"]);
+}
