@@ -32,7 +32,9 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
 
 /// The span's place in its trace, which does not keep the span open.
 pub(super) fn context_of(span: &Span) -> Context {
-    Context::new().with_remote_span_context(span.context().span().span_context().clone())
+    let place = span.context().span().span_context().clone();
+    // The sampler would take an empty place for a parent that was not sampled.
+    if place.is_valid() { Context::new().with_remote_span_context(place) } else { Context::new() }
 }
 
 pub(super) fn sending(destination: &str, cause: Context) -> Span {
