@@ -26,18 +26,27 @@ for (const [colorScheme, width] of [
     page,
     firn,
   }) => {
+    const long = "w".repeat(100);
+    await firn.shorten({
+      code: long,
+      title: long.repeat(10),
+      tags: [long],
+      url: `https://example.com/${long.repeat(20)}`,
+    });
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     await page.goto(`${firn.base}/app/#key=${firn.key}`);
     await expect(page).toHaveURL(`${firn.base}/app/`);
     await expect(app.rows.first()).toBeVisible();
-    for (const path of PAGES) {
+    for (const path of [...PAGES, `analytics?code=${long}&utm_source=${long}`]) {
       await page.goto(`${firn.base}/app/${path}`);
       await expect(page.getByRole("heading", { level: 1 })).toBeAttached();
       await expect(page.locator(".skeleton, [aria-busy]")).toHaveCount(0);
       await expect(page.getByRole("alert")).toHaveCount(0);
       await expect(page.getByText("Demo · made-up data")).toBeVisible();
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(width);
+      const overflowing = (boxes) =>
+        boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.className || box.tagName);
+      expect(await page.locator("body, .card, main li").evaluateAll(overflowing), path).toEqual([]);
       await app.expectAccessible();
     }
   });

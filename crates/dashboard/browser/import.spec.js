@@ -25,7 +25,7 @@ test("an ambiguous file asks its question beside the option that answers it", as
   app.provokes("422");
   await app.signIn("import");
   await page.getByLabel("Drop a file here").setInputFiles(csv("code,url,created\nd,https://example.com/,03/04/2025\n"));
-  await expect(app.box("Dates")).toHaveAccessibleErrorMessage(/03\/04\/2025/);
+  await expect(app.box("Dates")).toHaveAccessibleErrorMessage(/03\/04\/2025.*the option “Dates”/);
   await app.box("Dates").selectOption("dmy");
   await app.press("Import 1 link");
   await expect(app.figure("Imported")).toHaveText("1");

@@ -16,6 +16,28 @@ export const COLUMNS = {
   clicks: "Clicks",
 };
 
+/** @type {Record<string, string>} */
+const FLAGS = {
+  domain: "Put links on",
+  "date-order": "Dates",
+  delimiter: "Separator",
+  encoding: "Encoding",
+  sheet: "Sheet",
+  column: "Columns",
+  "ignore-extra-cells": "Ignore cells beyond the last heading",
+};
+
+/** The server's advice names the flags of `firn import`, and here they are options. @param {string} text */
+export const inOptionWords = (text) =>
+  text
+    .replace("--date-order dmy or --date-order mdy", "--date-order")
+    .replace(/--column (\w+)=(\w+)/g, (_, name, column) =>
+      COLUMNS[name] ? `“${COLUMNS[name]} column”: ${column}` : `“Other columns”: ${name}=${column}`,
+    )
+    .replace(/(?<=^|\s)--([a-z-]+)/g, (flag, name) =>
+      Object.hasOwn(FLAGS, name) ? `the option “${FLAGS[name]}”` : flag,
+    );
+
 export function importOptions() {
   /** @type {[string, string]} */
   const detect = ["", "Detect"];
@@ -38,6 +60,8 @@ export function importOptions() {
     input("columns", "", { list: headings.id, placeholder: "Detect", "data-field": name }),
   );
 
+  const others = input("columns", "", { placeholder: "expires_at=Valid until, domain=3" });
+
   const content = [
     h(
       "div",
@@ -49,12 +73,13 @@ export function importOptions() {
       field("Encoding", encoding, "Such as windows-1251 or shift_jis."),
       field("Sheet", sheet),
     ),
-    h("p", "hint", "If a column was not recognised, give its heading or its number."),
+    h("p", "hint", h("strong", null, "Columns. "), "If one was not recognised, give its heading or its number."),
     h(
       "div",
       "columns three",
       Object.values(COLUMNS).map((label, n) => field(`${label} column`, columns[n])),
     ),
+    field("Other columns", others),
     headings,
     extra.element,
   ];
@@ -74,6 +99,7 @@ export function importOptions() {
       columns: columns
         .filter((box) => box.value.trim())
         .map((box) => `${box.dataset.field}=${box.value}`)
+        .concat(others.value.trim() || [])
         .join(","),
     }),
   };

@@ -10,7 +10,7 @@ import { fill, h } from "../ui/dom.js";
 import { clearErrors, form, showError } from "../ui/form.js";
 import { icon } from "../ui/icons.js";
 import { pageHead } from "../ui/layout.js";
-import { importOptions } from "./options.js";
+import { importOptions, inOptionWords } from "./options.js";
 import { reportCard } from "./report.js";
 import { upload } from "./upload.js";
 
@@ -24,8 +24,12 @@ export function importPage({ signal }) {
   /** @param {File | undefined} file */
   function choose(file) {
     if (!file || isImporting) return;
-    const [options, outcome, actions] = [importOptions(), h("div", { "aria-live": "polite" }), h("div", "actions end")];
-    const settings = form(() => run(true), options.element, actions);
+    const [options, outcome, actions] = [
+      importOptions(),
+      h("div", { "aria-live": "polite" }),
+      h("div", "actions end save-bar"),
+    ];
+    const settings = form(() => run(true), outcome, options.element, actions);
     // What is imported is always what was last checked.
     settings.addEventListener("change", () => run(true));
     const another = button("Choose another file", reload);
@@ -37,7 +41,7 @@ export function importPage({ signal }) {
       h("span", "hint", size(file.size)),
       another,
     );
-    fill(body, name, outcome, settings);
+    fill(body, name, settings);
 
     /** @param {boolean} isDry @returns {Promise<void>} */
     const run = async (isDry) => {
@@ -66,6 +70,7 @@ export function importPage({ signal }) {
         fill(outcome);
         const isRefusal = error instanceof ApiError && error.status >= 400 && error.status < 429;
         fill(actions, !isRefusal && button("Try again", () => run(isDry), "primary"));
+        if (error instanceof ApiError) error.message = inOptionWords(error.message);
         showError(settings, error);
       } finally {
         if (!isDry) isImporting = false;

@@ -7,7 +7,7 @@ import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { table } from "../ui/layout.js";
 import { notice } from "../ui/states.js";
-import { COLUMNS } from "./options.js";
+import { COLUMNS, inOptionWords } from "./options.js";
 
 const ROWS_SHOWN = 100;
 
@@ -33,7 +33,7 @@ export function reportCard(report) {
     h(
       "span",
       "badge",
-      heading,
+      h("span", "clip", heading),
       icon("arrow"),
       COLUMNS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ").replace("url", "URL"),
     ),
@@ -60,7 +60,7 @@ export function reportCard(report) {
       h("div", "line wraps", columns, ignored.length > 0 && h("span", "hint", `Not used: ${ignored.join(", ")}`)),
       domains.length > 0 &&
         notice(`${isDry ? "This adds" : "This added"} ${count(domains.length, "domain")}: ${domains.join(", ")}.`),
-      report.notes.map((note) => notice(note)),
+      report.notes.map((note) => notice(inOptionWords(note))),
     ),
     problems.length > 0 && problemRows(problems, isDry),
   );
@@ -77,7 +77,7 @@ function problemRows(problems, isDry) {
     number(row.line),
     h("span", `badge ${OUTCOMES[row.outcome][1]}`, OUTCOMES[row.outcome][0]),
     row.old ?? row.code ?? row.url,
-    row.reason,
+    inOptionWords(row.reason ?? ""),
   ];
   const title = `${count(problems.length, "row")} ${isDry ? "will be" : problems.length === 1 ? "was" : "were"} left out`;
   return [

@@ -1,5 +1,5 @@
 import { everyItem } from "../api.js";
-import { bare, date } from "../format.js";
+import { date } from "../format.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { field, input } from "../ui/form.js";
@@ -35,8 +35,7 @@ const cells = ({ name, created_at }) => [
 
 function add() {
   const name = input("name", "", { required: true, placeholder: "example.net" });
-  const action = () =>
-    change("The host is blocked.", "POST", "blocked-hosts", { name: bare(name.value.trim()).replace(/\/$/, "") });
+  const action = () => change("The host is blocked.", "POST", "blocked-hosts", { name: name.value });
   ask(
     { title: "Block a host", verb: "Block", danger: true, action },
     field("Host", name, "Its subdomains are blocked with it."),

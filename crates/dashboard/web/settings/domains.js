@@ -65,7 +65,7 @@ function edit(domain) {
     if (domain) return change("Saved.", "PATCH", `domains/${encodeURIComponent(domain.name)}`, json);
     return change("The domain is added.", "POST", "domains", {
       ...json,
-      name: bare(name.value.trim()).replace(/\/$/, ""),
+      name: name.value,
     });
   }
   ask(

@@ -29,7 +29,7 @@ export function barCard(label, unit, hue) {
     const content = JSON.stringify([chosen, bars, total, advice]);
     if (content === drawn) return;
     drawn = content;
-    for (const [n, one] of [...tabs.children].entries()) one.ariaPressed = String(n === chosen);
+    for (const [n, one] of tabs.querySelectorAll("button").entries()) one.ariaPressed = String(n === chosen);
     const focusable = () => [...body.querySelectorAll("a"), ...body.querySelectorAll("button")];
     const focused = focusable().indexOf(/** @type {HTMLAnchorElement} */ (document.activeElement));
     const showAll = () => dialog(`${label}: ${tab}`, h("div", { "--hue": hue }, list(bars, total)));

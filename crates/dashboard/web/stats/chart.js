@@ -64,7 +64,8 @@ export function chart(signal) {
     fill(readOut, row("legend", own), earlier && row("legend earlier", earlier));
     element.ariaValueText = `${name(own.start)}: ${count(own.clicks, "click")}`;
     const left = x + 14 + readOut.offsetWidth < element.clientWidth ? x + 14 : x - 14 - readOut.offsetWidth;
-    readOut.style.left = `${Math.max(0, left)}px`;
+    const top = scale.y(own.clicks) < 100 ? scale.y(0) - readOut.offsetHeight - 8 : 8;
+    readOut.style.translate = `${Math.max(0, Math.round(left))}px ${Math.round(top)}px`;
   }
 
   const follow = (/** @type {PointerEvent} */ event) =>
