@@ -61,13 +61,11 @@ async fn main() -> Result<()> {
         cpu_seconds("thread-self")
     });
 
-    let mut stored = stream::poll_fn(|context| receiver.poll_recv(context))
-        .map(|batch| intake.consume(batch))
-        .buffer_unordered(BATCHES_AT_ONCE)
-        .try_chunks(BATCHES_A_TIDY);
     // As if later, so that the runs which a merge has replaced are deleted too.
     let tidy = || clicks.tidy(UnixMillis::now() + Duration::from_secs(180), UnixMillis(0));
-    while stored.try_next().await.map_err(|failed| failed.1)?.is_some() {
+    while !(receiver.is_closed() && receiver.is_empty()) {
+        let some = stream::poll_fn(|context| receiver.poll_recv(context)).take(BATCHES_A_TIDY);
+        some.map(Ok).try_for_each_concurrent(BATCHES_AT_ONCE, |batch| intake.consume(batch)).await?;
         tidy().await?;
     }
     clicks.fold(UnixMillis::now(), Enough::Anything).await?;

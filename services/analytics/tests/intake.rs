@@ -101,7 +101,7 @@ async fn junk_in_headers_is_cut_and_fails_no_batch() {
         .into_iter()
         .flat_map(|dimension| report.rollup.breakdown(dimension, report.clicks, 1000))
     {
-        assert!(share.value.len() <= 200 && !share.value.contains(char::is_control), "{share:?}");
+        assert!(share.value.len() <= 400 && !share.value.contains(char::is_control), "{share:?}");
     }
 }
 

@@ -39,6 +39,9 @@ pub struct Analytics {
     /// Where to keep the store for the next run [default: a temporary folder]
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
+    /// A build of firn-analytics' example `intake` [default: it is built]
+    #[arg(long, value_name = "FILE")]
+    intake: Option<PathBuf>,
     /// Only build the programs and fill the store
     #[arg(long)]
     prepare: bool,
@@ -111,16 +114,21 @@ impl Analytics {
 
     /// Answers with the seconds of CPU time, and on the clock.
     fn feed(&self, folder: &Path, clicks: u64, first_link: u64, links: u64, days: u32) -> Result<[f64; 2]> {
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        // Cargo gives these to what it runs, and build scripts that watch them would run again.
-        for (name, _) in std::env::vars()
-            .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-        {
-            cargo.env_remove(name);
+        let mut intake = self.intake.as_ref().map_or_else(firn_testbed::cargo, Command::new);
+        if self.intake.is_none() {
+            intake.args([
+                "run",
+                "--quiet",
+                "--release",
+                "--package",
+                "firn-analytics",
+                "--example",
+                "intake",
+                "--",
+            ]);
         }
         let sizes = [("clicks", clicks), ("first-link", first_link), ("links", links), ("days", days.into())];
-        let output = cargo
-            .args(["run", "--quiet", "--release", "--package", "firn-analytics", "--example", "intake", "--"])
+        let output = intake
             .args(self.store_flags(folder))
             .args(sizes.map(|(name, value)| format!("--{name}={value}")))
             .current_dir(workspace_root())

@@ -7,10 +7,10 @@ use super::wire::{self, Malformed, Put, Reader};
 use super::{DIMENSIONS, Dimension, Quarter};
 use crate::{Domain, Id, UnixMillis};
 
-/// A longer value is cut.
-const MAX_VALUE_BYTES: usize = 200;
-/// Room for any code that could exist.
-const MAX_CODE_BYTES: usize = 4 * crate::code::MAX_CHARS;
+/// A longer value is cut. Any host name fits.
+const MAX_VALUE_BYTES: usize = 255;
+/// Room for any code or rule's name that could exist.
+const MAX_NAME_BYTES: usize = 4 * crate::code::MAX_CHARS;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Click<'a> {
@@ -64,7 +64,8 @@ impl Block {
         let mut values = [BLANK; DIMENSIONS];
         for ((id, dimension), text) in values.iter_mut().zip(Dimension::ALL).zip(click.values) {
             if !text.is_empty() && text != dimension.blank() {
-                *id = self.terms.intern(dimension as u8, cut(text, MAX_VALUE_BYTES).as_bytes());
+                let room = if dimension == Dimension::Variant { MAX_NAME_BYTES } else { MAX_VALUE_BYTES };
+                *id = self.terms.intern(dimension as u8, cut(text, room).as_bytes());
             }
         }
         let (kind, visitor) = if click.bot { (Kind::Bot, None) } else { (Kind::Person, click.visitor) };
@@ -74,7 +75,7 @@ impl Block {
 
     pub fn push_miss(&mut self, at: UnixMillis, domain: &Domain, code: &str) {
         let mut values = [BLANK; DIMENSIONS];
-        let path = [domain.as_stored(), "/", cut(code, MAX_CODE_BYTES)].concat();
+        let path = [domain.as_stored(), "/", cut(code, MAX_NAME_BYTES)].concat();
         values[0] = self.terms.intern(MISS_TAG, path.as_bytes());
         let (link, domain) = (Id::from_bits(0), self.domain_term(domain));
         self.rows.push(Row { at, link, visitor: 0, serial: 0, kind: Kind::Miss, domain, values });

@@ -51,7 +51,10 @@ impl Put for Vec<u8> {
     #[inline]
     fn put_bytes(&mut self, bytes: &[u8]) {
         self.put_number(bytes.len() as u64);
-        self.extend_from_slice(bytes);
+        // An empty slice points nowhere, which sends glibc's vector code down a very slow path.
+        if !bytes.is_empty() {
+            self.extend_from_slice(bytes);
+        }
     }
 }
 

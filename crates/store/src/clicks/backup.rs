@@ -115,17 +115,32 @@ impl Worker {
         }
     }
 
+    /// A server that was up before the restore may have counted a few requests. They give way.
     fn restore_head(&self, saved: &Head) -> Result<()> {
-        let mut is_restored = false;
-        self.change_head(|head| {
-            is_restored = head.restored_from == saved.restored_from || head.open == 0;
-            if head.restored_from == saved.restored_from || head.open > 0 {
+        let before = self.head()?;
+        if before.restored_from == saved.restored_from {
+            return Ok(());
+        }
+        if !before.shelved_days.is_empty() {
+            return Err(busy("the store has many clicks of its own"));
+        }
+        for epoch in
+            (before.unfolded..=before.open).filter(|epoch| !(saved.unfolded..=saved.open).contains(epoch))
+        {
+            self.wait(self.tables.drop_entries(epoch))?;
+        }
+        let replace = |head: &mut Head| {
+            if head.restored_from == saved.restored_from {
                 return None;
             }
-            *head = Head { revision: head.revision, revisions_before: saved.age(), ..saved.clone() };
+            head.retire(&[&head.rollups[..], &head.singles].concat());
+            let mut retired = std::mem::take(&mut head.retired);
+            // An earlier backup of the same store shares runs with this one.
+            retired.retain(|(id, _)| saved.rollups.iter().chain(&saved.singles).all(|run| run.id != *id));
+            *head = Head { revision: head.revision, revisions_before: saved.age(), retired, ..saved.clone() };
             Some(())
-        })?;
-        is_restored.then_some(()).ok_or_else(|| busy("the store has statistics of its own"))
+        };
+        self.change_head(replace).map(drop)
     }
 
     pub fn is_empty(&self) -> Result<bool> {

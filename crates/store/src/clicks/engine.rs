@@ -82,7 +82,8 @@ impl<T: Tables> Engine<T> {
 
     fn note_written(&self, epoch: i64, weight: u64) {
         let mut written = self.memory.written.lock();
-        if written.0 <= epoch {
+        // A slow writer may come with the epoch before. Only a restore goes back further.
+        if written.0 != epoch + 1 {
             *written = (epoch, weight + if written.0 == epoch { written.1 } else { 0 });
         }
     }

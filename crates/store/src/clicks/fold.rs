@@ -8,7 +8,7 @@ use firn_core::stats::{Block, Kind, Quarter, Row, Tally};
 
 use super::cells::{CellWriter, Count, Counts};
 use super::head::{self, Head, Run};
-use super::key::{Family, Key, LINKS, Scope, miss_scope};
+use super::key::{Family, Key, Scope, miss_scope};
 use super::view::{DomainScopes, View};
 use super::worker::{Job, Worker};
 use super::{Enough, inbox, singles};
@@ -45,6 +45,7 @@ impl Worker {
 
         let view = View::new(self, head, self.entries(unfolded..=unfolded)?)?;
         let mut block = Block::default();
+        block.rows.reserve_exact(view.inbox.rows);
         for part in view.inbox.blocks() {
             let part = part?;
             block.extend(&part, &part.rows);
@@ -83,17 +84,17 @@ struct Member {
 /// The rows are in order of link and time.
 fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Option<Run>> {
     let mut domains = DomainScopes::default();
-    let (mut members, mut of_domains) = (Vec::with_capacity(block.rows.len() * 2), Vec::new());
-    for (row, number) in block.rows.iter().zip(0..) {
-        let (domain, member) =
-            (domains.of(block, row), |scope| Member { scope, quarter: row.quarter(), row: number });
-        of_domains.push(member(if row.kind == Kind::Miss { miss_scope(domain) } else { domain }));
-        if row.kind != Kind::Miss && !view.is_purged(row.link) {
-            members.push(member(row.link.get()));
-        }
-    }
-    of_domains.sort_by_key(|member| (member.scope, member.quarter));
-    members.extend(of_domains);
+    let mut members = Vec::with_capacity(block.rows.len() * 2);
+    let rows = || block.rows.iter().zip(0..);
+    let member = |scope, row: &Row, number| Member { scope, quarter: row.quarter(), row: number };
+    let on_links = rows().filter(|(row, _)| row.kind != Kind::Miss && !view.is_purged(row.link));
+    members.extend(on_links.map(|(row, number)| member(row.link.get(), row, number)));
+    let of_links = members.len();
+    members.extend(rows().map(|(row, number)| {
+        let domain = domains.of(block, row);
+        member(if row.kind == Kind::Miss { miss_scope(domain) } else { domain }, row, number)
+    }));
+    members[of_links..].sort_unstable_by_key(|member| (member.scope, member.quarter));
 
     let times = head::span(block.rows.iter().map(|row| row.at));
     let row = |member: &Member| -> &Row { &block.rows[member.row as usize] };
@@ -107,7 +108,7 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
         }
     }
     let mut quarters = Vec::new();
-    let of_links = members.partition_point(|member| member.scope <= LINKS.1);
+
     for (family, members) in [(Family::Counts, &members[..]), (Family::Totals, &members[..of_links])] {
         for (key, cell) in cells(family, members) {
             let (domain, mut sum) = (domains.of(block, row(&members[cell.start])), Count::default());

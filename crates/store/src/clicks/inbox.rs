@@ -4,6 +4,7 @@
 //! Otherwise it writes again. Copies of a batch are told apart by the receipts: the writer looks in their table, which
 //! is complete up to two epochs back, and whoever reads the inbox looks at the head's, and at the inbox itself.
 
+use bytes::Bytes;
 use firn_core::stats::Block;
 use firn_core::stats::wire::{self, Malformed, Put, Reader};
 use firn_core::{Id, Link, UnixMillis};
@@ -15,7 +16,7 @@ use super::tables::{Entry, Receipt};
 use crate::Result;
 
 /// The weight at which an epoch is folded. More makes folding cheaper by the click, but costs memory and reports.
-pub(super) const FULL: u64 = 1 << 18;
+pub(super) const FULL: u64 = 1 << 17;
 /// Bounds the entries of an epoch.
 const LEAST_WEIGHT: u64 = 256;
 
@@ -44,7 +45,9 @@ pub(super) struct Packed {
 #[derive(Default)]
 pub(super) struct Inbox {
     /// Each block, and how many of its first rows are counted elsewhere.
-    blocks: Vec<(Vec<u8>, usize)>,
+    blocks: Vec<(Bytes, usize)>,
+    /// The rows of them all that count.
+    pub rows: usize,
     pub notes: Vec<Note>,
     pub receipts: Vec<Receipt>,
 }
@@ -100,7 +103,8 @@ impl Inbox {
         head.receipts.iter().for_each(|receipt| _ = count(receipt.batch, receipt.length));
         let mut inbox = Self::default();
         for (epoch, entry) in entries {
-            let (mut name, mut body) = (Reader(&entry.name), Reader(&entry.body));
+            let bytes = Bytes::from(entry.body);
+            let (mut name, mut body) = (Reader(&entry.name), Reader(&bytes));
             match body.array()? {
                 [CLICKS] => {
                     let (batch, length) =
@@ -109,7 +113,8 @@ impl Inbox {
                     let until = UnixMillis(body.word()? as i64);
                     if skip < length {
                         inbox.receipts.push(Receipt { batch, length, epoch, until });
-                        inbox.blocks.push((body.0.to_vec(), skip as usize));
+                        inbox.rows += (length - skip) as usize;
+                        inbox.blocks.push((bytes.slice_ref(body.0), skip as usize));
                     }
                 }
                 [NOTES] => inbox.add_notes(&wire::unpack(body.0)?)?,

@@ -79,7 +79,8 @@ pub trait ClickStore: Send + Sync {
     /// One moment's statistics, without the salts, in chunks that either store can restore.
     fn backup(&self) -> BoxStream<'static, Result<Vec<u8>>>;
 
-    /// Takes a backup's chunks in order, into an empty store. A restore can be begun again.
+    /// Takes a backup's chunks in order, and at the last one puts them in the place of what was there.
+    /// A restore can be begun again.
     async fn restore(&self, chunk: Vec<u8>) -> Result<()>;
 
     async fn is_empty(&self) -> Result<bool>;

@@ -18,7 +18,7 @@ use super::{Position, Question};
 use crate::Result;
 
 /// A run of this weight is merged no further.
-pub(super) const FULL_RUN: u64 = 1 << 17;
+pub(super) const FULL_RUN: u64 = 1 << 16;
 const ROWS_A_PAGE: usize = 2048;
 
 /// By link and time. Sorting small keys and then moving each row once is quicker than sorting the rows.
@@ -52,6 +52,7 @@ pub(super) fn write(job: &mut Job<'_>, block: &Block) -> Result<Vec<Run>> {
 
 pub(super) fn merge(job: &mut Job<'_>, runs: &[Run]) -> Result<Vec<Run>> {
     let mut block = Block::default();
+    block.rows.reserve_exact(runs.iter().map(|run| run.size as usize).sum());
     for page in
         job.worker.read(runs.iter().flat_map(|run| (0..run.pages).map(|page| (run.id, page))).collect())
     {

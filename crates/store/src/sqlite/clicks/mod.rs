@@ -98,7 +98,7 @@ impl Tables for SqliteTables {
     }
 
     async fn drop_entries(&self, epoch: i64) -> Result<()> {
-        self.write("DELETE click_inbox", "DELETE FROM click_inbox WHERE epoch <= ?", vec![[epoch]])
+        self.write("DELETE click_inbox", "DELETE FROM click_inbox WHERE epoch = ?", vec![[epoch]])
             .await
             .map(drop)
     }

@@ -140,11 +140,15 @@ async fn a_restored_backup_gives_the_same_answers_and_takes_new_clicks(backend: 
         let store = place.open().await.clicks;
         assert!(store.is_empty().await.unwrap());
         if let Some(previous) = previous {
+            // Strays from before the restore: one in a run, and one in the inbox.
+            store.record(batch(100, &[click(1, START)])).await.unwrap();
+            store.fold(later(), Enough::Anything).await.unwrap();
+            store.record(batch(101, &[click(1, START)])).await.unwrap();
+
             let chunks: Vec<_> = previous.backup().try_collect().await.unwrap();
             for chunk in chunks[..chunks.len() / 2].iter().chain(&chunks).chain(&chunks) {
                 store.restore(chunk.clone()).await.unwrap();
             }
-            assert!(!store.is_empty().await.unwrap());
         }
         // The last stays in the inbox.
         for day in 0..4 {
@@ -158,6 +162,7 @@ async fn a_restored_backup_gives_the_same_answers_and_takes_new_clicks(backend: 
         for question in [everything, random_question(&mut random), random_question(&mut random)] {
             check(&*store, &batches.concat(), &question, &mut random).await;
         }
+        assert!(!store.is_empty().await.unwrap());
         previous = Some(store);
     }
 }
