@@ -47,8 +47,10 @@ pub struct Places(ArcSwapOption<Database>);
 struct Database {
     reader: Reader<Vec<u8>>,
     /// By the record's offset, each in the one slot that its offset picks.
-    decoded: Box<[Mutex<Option<(usize, Place)>>]>,
+    decoded: Box<[Slot]>,
 }
+
+type Slot = Mutex<Option<(usize, Place)>>;
 
 impl Places {
     /// Fails if `--geoip` names a file that cannot be used. If it goes bad later, the last good copy stays.
