@@ -69,7 +69,7 @@ impl Folder {
         Ok(())
     }
 
-    /// The segments, oldest first, whether or not someone holds them. Clears away what has been kept long enough.
+    /// The segments that nobody is writing, oldest first. Clears away what has been kept long enough.
     pub fn list(&self) -> io::Result<Vec<BatchId>> {
         let (mut segments, mut backlog) = (Vec::new(), 0);
         for entry in fs::read_dir(&self.path)? {
@@ -83,6 +83,7 @@ impl Folder {
             let written = facts.modified()?;
             let age = written.elapsed().unwrap_or_default();
             match ending {
+                CLICKS if facts.len() == SEGMENT_BYTES && matches!(locked(&entry.path()), Ok(None)) => {}
                 CLICKS => segments.push((written, id)),
                 NEW if age > NEW_KEPT_FOR => drop(fs::remove_file(entry.path())),
                 REJECTED if age > REJECTED_KEPT_FOR => drop(fs::remove_file(entry.path())),
@@ -98,12 +99,7 @@ impl Folder {
     /// With its bytes. `None` if a live process holds the segment, or has shipped it.
     pub fn claim(&self, id: BatchId) -> io::Result<Option<(Claimed, Vec<u8>)>> {
         let path = self.path_of(id, CLICKS);
-        let Some(mut file) = unless_gone(File::open(&path))? else { return Ok(None) };
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            Err(TryLockError::Error(error)) => return Err(error),
-        }
+        let Some(mut file) = locked(&path)? else { return Ok(None) };
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
         Ok(Some((Claimed { _lock: file, path, size: bytes.len() as u64 }, bytes)))
@@ -129,6 +125,16 @@ impl Claimed {
     /// It stays in the backlog, so that somebody notices.
     pub fn set_aside(self) -> io::Result<()> {
         unless_gone(fs::rename(&self.path, self.path.with_extension(REJECTED))).map(drop)
+    }
+}
+
+/// `None` if it is held or gone.
+fn locked(path: &Path) -> io::Result<Option<File>> {
+    let Some(file) = unless_gone(File::open(path))? else { return Ok(None) };
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
     }
 }
 

@@ -1,7 +1,7 @@
 //! A segment that is being written: a locked, preallocated file, mapped into memory.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use memmap2::MmapMut;
@@ -25,9 +25,11 @@ impl Segment {
     pub fn prepare(mut file: File, path: PathBuf) -> io::Result<Self> {
         // With its blocks reserved, a full disk is an error here rather than a SIGBUS in a worker.
         match rustix::fs::fallocate(&file, FallocateFlags::empty(), 0, SEGMENT_BYTES) {
-            Err(Errno::OPNOTSUPP) => drop(io::copy(&mut io::repeat(0).take(SEGMENT_BYTES), &mut file)?),
-            outcome => outcome?,
+            Ok(()) | Err(Errno::OPNOTSUPP) => {}
+            Err(error) => return Err(error.into()),
         }
+        // This puts its pages in memory in a few large pieces, which spares the worker a fault every twenty clicks.
+        file.write_all(&vec![0; SEGMENT_BYTES as usize])?;
         #[expect(unsafe_code, reason = "a mapping is what spares each click a system call")]
         // SAFETY: a mapping is sound while nothing else changes or shortens the file. This process has just made the
         // file and holds its lock, no Firn process touches a segment that it has not locked, and `seal` unmaps it

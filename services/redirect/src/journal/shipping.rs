@@ -1,6 +1,7 @@
 //! Hands segments to the bus. One is deleted only after its confirmation: a crash in between repeats the batch, which
 //! changes nothing, and the other order would lose it.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -23,9 +24,15 @@ const AT_ONCE: usize = 4;
 
 impl Journal {
     pub(super) async fn keep_shipping(self: Arc<Self>) -> Result<()> {
-        let mut retry = FIRST_RETRY;
+        let (mut retry, mut had_bad_file) = (FIRST_RETRY, false);
         loop {
-            let outcome = self.ship_all().await;
+            let outcome = self.ship_all().await.map(|bad_file| {
+                if let (false, Some(error)) =
+                    (std::mem::replace(&mut had_bad_file, bad_file.is_some()), bad_file)
+                {
+                    tracing::error!(%error, "cannot read or remove a segment of the click journal");
+                }
+            });
             match (self.is_stalled.swap(outcome.is_err(), Relaxed), &outcome) {
                 (false, Err(error)) => {
                     tracing::warn!(error = causes(&**error), "cannot ship clicks; they wait in the journal");
@@ -43,22 +50,19 @@ impl Journal {
         }
     }
 
-    /// Ships every segment that no live process holds, and stops at the first that the bus does not confirm.
-    pub(super) async fn ship_all(self: &Arc<Self>) -> Result<()> {
+    /// Ships every segment that no live process holds, and stops at the first that the bus does not confirm. A file
+    /// that cannot be read or removed holds up no other, and its error is the answer.
+    pub(super) async fn ship_all(self: &Arc<Self>) -> Result<Option<io::Error>> {
         let _turn = self.shipping.lock().await;
         let journal = self.clone();
         let segments =
             spawn_blocking(move || journal.folder.list()).await?.context("cannot list the journal")?;
         let shipments = stream::iter(segments).map(|id| self.clone().ship(id)).buffer_unordered(AT_ONCE);
-        // A file that cannot be read or removed must not hold up the others.
-        shipments
-            .try_fold(Ok(()), async |earlier: std::io::Result<()>, this| Ok(earlier.and(this)))
-            .await?
-            .context("cannot read or remove a segment")
+        shipments.try_fold(None, async |earlier: Option<io::Error>, this| Ok(earlier.or(this.err()))).await
     }
 
     /// The outer error is the bus's, and the inner one the file's.
-    async fn ship(self: Arc<Self>, id: BatchId) -> Result<std::io::Result<()>> {
+    async fn ship(self: Arc<Self>, id: BatchId) -> Result<io::Result<()>> {
         let journal = self.clone();
         let read = move || {
             let claimed = journal.folder.claim(id)?;

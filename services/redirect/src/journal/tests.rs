@@ -232,6 +232,15 @@ async fn a_rejected_or_unreadable_segment_is_set_aside_and_a_newer_one_is_left()
 }
 
 #[tokio::test]
+async fn a_file_that_cannot_be_read_holds_up_no_other() {
+    let rig = Rig::new();
+    fs::create_dir(rig.folder.path().join("a".repeat(32) + ".clicks")).unwrap();
+    write(&rig.journal(u64::MAX).writer(), 1..=1);
+    let bad_file = rig.journal(u64::MAX).ship_all().await.unwrap();
+    assert_eq!((bad_file.unwrap().kind(), rig.received()), (std::io::ErrorKind::IsADirectory, vec![1]));
+}
+
+#[tokio::test]
 async fn at_its_cap_the_journal_counts_what_it_drops_and_recovers_once_shipped() {
     let rig = Rig::new();
     let journal = rig.journal(1);
