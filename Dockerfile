@@ -18,7 +18,7 @@ COPY --from=build /out/bin/ /usr/local/bin/
 COPY --from=build --chown=65532:65532 /out/empty /var/lib/firn
 COPY --from=build --chown=65532:65532 /out/empty /secrets
 USER 65532:65532
-ENV PATH=/usr/local/bin FIRN_LISTEN=0.0.0.0:8080 FIRN_DATA_DIR=/var/lib/firn
+ENV PATH=/usr/local/bin FIRN_LISTEN=0.0.0.0:8080 FIRN_DATA_DIR=/var/lib/firn TMPDIR=/var/lib/firn
 EXPOSE 8080
 HEALTHCHECK --interval=5s --timeout=5s --start-period=60s CMD ["firn", "health"]
 CMD ["firn", "serve"]

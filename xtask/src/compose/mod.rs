@@ -64,6 +64,7 @@ impl Compose {
             project.read("exec -T analytics firn dead-letters")? == "0 batches waiting",
             "there are dead letters"
         );
+        restore(&project, &mut links).await?;
         project.has_passed = true;
         drop(project);
         let clicks: u64 = links.iter().map(|link| link.clicks).sum();
@@ -115,6 +116,19 @@ async fn scale(project: &Project, api: &Api, links: &mut [Tally]) -> Result<()> 
         .await;
     }
     ensure!(started_at()? == gateway, "scaling restarted the gateway");
+    Ok(())
+}
+
+async fn restore(project: &Project, links: &mut [Tally]) -> Result<()> {
+    println!("Backing up, erasing everything, and restoring");
+    let backup = tempfile::NamedTempFile::new()?;
+    tools::run(project.command("exec -T id-gen firn backup -").stdout(backup.reopen()?))?;
+    project.run("down --volumes --timeout 1")?;
+    tools::run(project.command("run --rm -T id-gen firn restore -").stdin(backup.reopen()?))?;
+    project.run(UP)?;
+    let api = Api::new(&project.url(), &project.read(SHOW_KEY)?);
+    visit(&api, links, 1).await?;
+    count(&api, links).await;
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! What the tests with each marker need of this machine.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use firn_testbed::servers::{Cassandra, RabbitMq, tools};
 
 use Need::*;
@@ -50,8 +50,14 @@ impl Need {
             Amqp | OwnRabbitMq => RabbitMq::check(),
             Etcd => Program("etcd").check(),
             Program(name) => tools::find(name).map(drop),
-            Chromium => (Program("chromium").check().or_else(|_| Program("google-chrome").check()))
-                .context("chromium is not on PATH: get it with `apt install chromium`"),
+            Chromium if is_given("FIRN_TEST_CHROMIUM") => Ok(()),
+            Chromium => {
+                let found = ["chromium", "chromium-browser", "google-chrome"]
+                    .iter()
+                    .any(|name| tools::find(name).is_ok());
+                ensure!(found, "chromium is not on PATH: get it with `apt install chromium`");
+                Ok(())
+            }
             NodeModules => {
                 let modules = firn_testbed::workspace_root().join("crates/dashboard/node_modules");
                 ensure!(
