@@ -42,7 +42,7 @@ impl Tasks {
                 failed.cancel();
             }
         };
-        self.tracker.spawn_on(watched, &self.runtime);
+        self.tracker.spawn_on(watched.boxed(), &self.runtime);
     }
 
     /// For a task that can be dropped at any await, as it is at shutdown.

@@ -6,10 +6,12 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use parking_lot::RwLock;
 use scylla::client::session::Session;
 use scylla::deserialize::row::DeserializeRow;
 use scylla::response::PagingState;
+use scylla::response::query_result::{QueryResult, QueryRowsResult};
 use scylla::serialize::row::SerializeRow;
 use scylla::statement::prepared::PreparedStatement;
 use scylla::value::{CqlValue, Row};
@@ -37,6 +39,9 @@ struct Shared {
     hasher: RandomState,
 }
 
+/// Erased, as the futures that take them are, or the driver would be compiled anew for every statement.
+type Values<'a> = &'a (dyn SerializeRow + Sync);
+
 /// A row type that owns its data.
 pub(crate) trait OwnedRow: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Send {}
 impl<T: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Send> OwnedRow for T {}
@@ -59,32 +64,35 @@ impl Cql {
         text: &'static str,
         values: impl SerializeRow + Send + Sync,
     ) -> Result<Vec<R>> {
-        observed(SYSTEM, summary, async {
+        let mut rows = Vec::new();
+        for page in self.pages(summary, text, &values).await? {
+            for row in page.rows::<R>().map_err(StoreError::corrupt)? {
+                rows.push(row.map_err(StoreError::corrupt)?);
+            }
+        }
+        Ok(rows)
+    }
+
+    fn pages<'a>(
+        &'a self,
+        summary: &'static str,
+        text: &'static str,
+        values: Values<'a>,
+    ) -> BoxFuture<'a, Result<Vec<QueryRowsResult>>> {
+        Box::pin(observed(SYSTEM, summary, async move {
             let (statement, _place) = self.ready(text, true).await?;
-            let (mut rows, mut paging) = (Vec::new(), PagingState::start());
+            let (mut pages, mut paging) = (Vec::new(), PagingState::start());
             loop {
-                let (page, next) = self
-                    .0
-                    .session
-                    .execute_single_page(&statement, &values, paging)
-                    .await
-                    .map_err(not_sent)?;
-                for row in page
-                    .into_rows_result()
-                    .map_err(StoreError::corrupt)?
-                    .rows::<R>()
-                    .map_err(StoreError::corrupt)?
-                {
-                    rows.push(row.map_err(StoreError::corrupt)?);
-                }
+                let (page, next) =
+                    self.0.session.execute_single_page(&statement, values, paging).await.map_err(not_sent)?;
+                pages.push(page.into_rows_result().map_err(StoreError::corrupt)?);
                 // ScyllaDB may cut a page short, even to nothing, so only the paging state ends a read.
                 match next.into_paging_control_flow() {
                     ControlFlow::Continue(state) => paging = state,
-                    ControlFlow::Break(()) => return Ok(rows),
+                    ControlFlow::Break(()) => return Ok(pages),
                 }
             }
-        })
-        .await
+        }))
     }
 
     pub(crate) async fn row<R: OwnedRow>(
@@ -103,11 +111,7 @@ impl Cql {
         text: &'static str,
         values: impl SerializeRow + Send + Sync,
     ) -> Result<()> {
-        observed(SYSTEM, summary, async {
-            let (statement, _place) = self.ready(text, true).await?;
-            self.0.session.execute_unpaged(&statement, values).await.map(drop).map_err(unknown)
-        })
-        .await
+        self.execute(summary, text, &values, true).await.map(drop)
     }
 
     /// Says whether a conditional write was applied. Call it inside [`Cql::settle`].
@@ -117,17 +121,20 @@ impl Cql {
         text: &'static str,
         values: impl SerializeRow + Send + Sync,
     ) -> Result<bool> {
-        observed(SYSTEM, summary, async {
-            let (statement, _place) = self.ready(text, false).await?;
-            let result = self.0.session.execute_unpaged(&statement, values).await.map_err(unknown)?;
-            // Untyped, because ScyllaDB and Cassandra agree only on the first column.
-            let row: Row = result.into_rows_result().map_err(unknown)?.first_row().map_err(unknown)?;
-            match row.columns.first() {
-                Some(Some(CqlValue::Boolean(applied))) => Ok(*applied),
-                _ => Err(unknown("the answer has no [applied] column")),
-            }
-        })
-        .await
+        was_applied(self.execute(summary, text, &values, false).await?)
+    }
+
+    fn execute<'a>(
+        &'a self,
+        summary: &'static str,
+        text: &'static str,
+        values: Values<'a>,
+        repeatable: bool,
+    ) -> BoxFuture<'a, Result<QueryResult>> {
+        Box::pin(observed(SYSTEM, summary, async move {
+            let (statement, _place) = self.ready(text, repeatable).await?;
+            self.0.session.execute_unpaged(&statement, values).await.map_err(unknown)
+        }))
     }
 
     /// Repeats `attempt` until it has an outcome. It should read the row, answer if that decides the matter (an
@@ -178,6 +185,15 @@ impl Cql {
         statement.set_is_idempotent(repeatable);
         self.0.prepared.write().insert(text, statement.clone());
         Ok((statement, place))
+    }
+}
+
+/// Untyped, because ScyllaDB and Cassandra agree only on the first column.
+fn was_applied(answer: QueryResult) -> Result<bool> {
+    let row: Row = answer.into_rows_result().map_err(unknown)?.first_row().map_err(unknown)?;
+    match row.columns.first() {
+        Some(Some(CqlValue::Boolean(applied))) => Ok(*applied),
+        _ => Err(unknown("the answer has no [applied] column")),
     }
 }
 

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Semaphore;
 
 use super::schema::{self, Migration};
 use crate::telemetry::observed;
@@ -15,6 +16,8 @@ use crate::{OpenError, Result, StoreError};
 const READERS: usize = 8;
 /// How long a call waits for its turn before the caller is told that the store is busy.
 const TURN_WAIT: Duration = Duration::from_secs(10);
+
+type Erased = Box<dyn std::any::Any + Send>;
 
 #[derive(Clone)]
 pub(crate) struct Db(Arc<Shared>);
@@ -75,7 +78,7 @@ impl Db {
             shared.idle_readers.lock().push(reader);
             outcome
         };
-        observed("sqlite", summary, in_turn(&self.0.read_turns, job)).await
+        in_turn(summary, &self.0.read_turns, job).await
     }
 
     /// `work` is one transaction, which an error rolls back.
@@ -92,22 +95,33 @@ impl Db {
             transaction.commit().map_err(|error| StoreError::Unknown(error.into()))?;
             Ok(value)
         };
-        observed("sqlite", summary, in_turn(&self.0.write_turn, job)).await
+        in_turn(summary, &self.0.write_turn, job).await
     }
 }
 
 async fn in_turn<T: Send + 'static>(
+    summary: &'static str,
     turns: &Arc<Semaphore>,
     job: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let turn: OwnedSemaphorePermit = tokio::time::timeout(TURN_WAIT, turns.clone().acquire_owned())
-        .await
-        .ok()
-        .and_then(Result::ok)
-        .ok_or_else(|| StoreError::NotSent("SQLite is busy".into()))?;
-    // The turn goes with the job, which runs on even if the caller gives up.
-    let running = tokio::task::spawn_blocking(move || (job(), drop(turn)).0);
-    running.await.map_err(|error| StoreError::Unknown(error.into()))?
+    let value = run(summary, turns, Box::new(|| Ok(Box::new(job()?)))).await?;
+    value.downcast().map(|value| *value).map_err(|_| StoreError::corrupt("a job answered with another type"))
+}
+
+/// The job and its value are erased, or Tokio's task would be compiled anew for every query.
+fn run<'a>(
+    summary: &'static str,
+    turns: &'a Arc<Semaphore>,
+    job: Box<dyn FnOnce() -> Result<Erased> + Send>,
+) -> BoxFuture<'a, Result<Erased>> {
+    Box::pin(observed("sqlite", summary, async move {
+        let waited = tokio::time::timeout(TURN_WAIT, turns.clone().acquire_owned()).await;
+        let turn =
+            waited.ok().and_then(Result::ok).ok_or_else(|| StoreError::NotSent("SQLite is busy".into()))?;
+        // The turn goes with the job, which runs on even if the caller gives up.
+        let running = tokio::task::spawn_blocking(move || (job(), drop(turn)).0);
+        running.await.map_err(|error| StoreError::Unknown(error.into()))?
+    }))
 }
 
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
