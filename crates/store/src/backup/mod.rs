@@ -24,9 +24,9 @@ pub enum BackupError {
     #[error("the backup is cut short or damaged ({0})")]
     Damaged(String),
     #[error(
-        "the store is not empty, as it holds {0}: restore into a new data folder or keyspace. Nothing was changed"
+        "the store is not empty, as it holds links, or deleted ones: restore into a new data folder or keyspace. Nothing was changed"
     )]
-    NotEmpty(&'static str),
+    NotEmpty,
     #[error(
         "the link {0} was created during the restore, and the backup has that code too: purge it, and run the \
          restore again"

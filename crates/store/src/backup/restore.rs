@@ -55,7 +55,7 @@ impl<R: Read + Seek> Verified<R> {
     pub async fn restore(mut self, store: &Store, now: UnixMillis) -> Result<(), BackupError> {
         let unfinished = store.registry.get::<Restoring>(RESTORING).await?;
         if unfinished.is_none_or(|stored| stored.record.0 != self.contents) {
-            require_empty(store).await?;
+            require_no_links(store).await?;
         }
         // First, so that however far this gets, no restored ID is minted again.
         restore_id_state(store, &self.ids, now).await??;
@@ -80,22 +80,16 @@ impl<R: Read + Seek> Verified<R> {
     }
 }
 
-async fn require_empty(store: &Store) -> Result<(), BackupError> {
+async fn require_no_links(store: &Store) -> Result<(), BackupError> {
     let mut query = LinkQuery { with_deleted: true, limit: 1, ..LinkQuery::default() };
     loop {
         let page = store.links.list(&query).await?;
         if !page.links.is_empty() {
-            return Err(BackupError::NotEmpty("links"));
+            return Err(BackupError::NotEmpty);
         }
-        query.cursor = page.next;
-        if query.cursor.is_none() {
-            break;
-        }
+        let Some(cursor) = page.next else { return Ok(()) };
+        query.cursor = Some(cursor);
     }
-    if !store.clicks.is_empty().await? {
-        return Err(BackupError::NotEmpty("statistics"));
-    }
-    Ok(())
 }
 
 /// Before the link is there to be visited, so that a spent one is never open.

@@ -105,3 +105,24 @@ async fn mistakes_are_refused_before_anything_changes() {
     fails(run("restore", &file, &empty), "cut short or damaged");
     assert_eq!(fs::read_dir(empty.folder()).unwrap().count(), 0);
 }
+
+#[tokio::test]
+async fn a_store_that_has_seen_visits_but_holds_no_links_takes_a_backup() {
+    let (old, mut new) = (TestApp::start(Backend::Sqlite).await, TestApp::start(Backend::Sqlite).await);
+    for (app, clicks) in [(&old, 2), (&new, 1)] {
+        app.shorten(json!({"code": "trial", "url": "https://example.com"})).await;
+        for _ in 0..clicks {
+            app.visit("trial").await.expect(302);
+        }
+        app.await_clicks("", clicks).await;
+    }
+    new.delete("/links/trial?purge=true").await.expect(204);
+    new.process.signal(firn_testbed::Signal::TERM);
+    new.process.await_exit().unwrap();
+
+    let file = old.store.folder().join("backup");
+    succeeds(run("backup", &file, &old.store));
+    succeeds(run("restore", &file, &new.store));
+    new.restart();
+    assert_eq!(new.get("/stats").await.json["clicks"], 2);
+}

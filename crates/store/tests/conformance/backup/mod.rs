@@ -92,10 +92,10 @@ async fn an_interrupted_restore_is_finished_by_another_and_saves_the_same_again(
         Verified::read(Cursor::new(file.to_vec())).unwrap().restore(store, NOW).await
     };
     let another = saved(&sqlite::in_memory().unwrap()).await;
-    assert!(matches!(restore(&another, &store).await, Err(BackupError::NotEmpty(_))));
+    assert!(matches!(restore(&another, &store).await, Err(BackupError::NotEmpty)));
     restore(&file, &store).await.unwrap();
     assert_eq!(held(&store).await, held(&source).await);
-    assert!(matches!(restore(&file, &store).await, Err(BackupError::NotEmpty(_))));
+    assert!(matches!(restore(&file, &store).await, Err(BackupError::NotEmpty)));
 
     let back = sqlite::in_memory().unwrap();
     restore(&saved(&store).await, &back).await.unwrap();

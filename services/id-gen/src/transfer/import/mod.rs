@@ -2,6 +2,7 @@
 //! upload stores nothing, an unreadable file gets a 4xx, and a client need not read while it sends.
 
 mod batch;
+mod claim;
 mod job;
 mod placement;
 mod tally;
