@@ -36,6 +36,9 @@ pub fn run(
     program: Program,
     start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
 ) -> Result<()> {
+    // The allocator asks for huge pages, which hold half as much memory again as is in use.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     // An error only says that it is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let telemetry = Telemetry::start(program.name, &program.settings.telemetry)?;
