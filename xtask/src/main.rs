@@ -1,9 +1,11 @@
 //! The project's chores: `cargo xtask --help`.
 
 mod bench;
+mod chaos;
 mod cluster;
 mod codegen;
 mod compose;
+mod fixtures;
 mod test;
 
 use clap::Parser;
@@ -19,6 +21,12 @@ enum Task {
     Compose(compose::Compose),
     /// Regenerate the Rust in crates/proto
     Codegen(codegen::Codegen),
+    /// Inject faults under load, and hold Firn to its promises
+    Chaos(chaos::Chaos),
+    /// Ask for more than Firn can do, and check that it stays up and bounded
+    Overload(chaos::Overload),
+    /// Save what this version stores and promises, for later versions' tests
+    Fixtures(fixtures::Fixtures),
     /// Measure speed, on a release build
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -30,6 +38,9 @@ fn main() -> anyhow::Result<()> {
         Task::Cluster(task) => task.run(),
         Task::Compose(task) => task.run(),
         Task::Codegen(task) => task.run(),
+        Task::Chaos(task) => task.run(),
+        Task::Overload(task) => task.run(),
+        Task::Fixtures(task) => task.run(),
         Task::Bench(bench) => bench.run(),
     }
 }

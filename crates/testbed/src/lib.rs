@@ -8,6 +8,7 @@
 mod api;
 mod app;
 pub mod cluster;
+mod dump;
 mod process;
 pub mod servers;
 mod stores;

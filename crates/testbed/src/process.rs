@@ -30,7 +30,8 @@ pub fn release_program(name: &str) -> Result<Command> {
         return Ok(without_settings(PathBuf::from(folder).join(name)));
     }
     let built = cargo()
-        .args(["build", "--release", "--package", name])
+        // With `firn` among the packages, all four programs share one build of their dependencies.
+        .args(["build", "--release", "--package", "firn", "--package", name, "--bin", name])
         .current_dir(crate::workspace_root())
         .status()?;
     ensure!(built.success(), "the release build of {name} failed");

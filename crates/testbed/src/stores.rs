@@ -37,7 +37,7 @@ macro_rules! on_both_stores {
 
 pub struct TestStore {
     folder: TempDir,
-    keyspace: Option<String>,
+    pub(crate) keyspace: Option<String>,
     private: bool,
 }
 
@@ -49,7 +49,12 @@ impl TestStore {
 
     /// Empty, and nobody else's. On CQL that costs some seconds.
     pub async fn private(backend: Backend) -> Self {
-        Self::new(backend, crate::unique("firn_private").replace('-', "_"), true).await
+        Self::new(backend, private_name(), true).await
+    }
+
+    /// A private keyspace that does not exist yet.
+    pub(crate) fn unmade() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), keyspace: Some(private_name()), private: true }
     }
 
     async fn new(backend: Backend, keyspace: String, private: bool) -> Self {
@@ -59,12 +64,10 @@ impl TestStore {
             private,
         };
         if let Some(url) = store.url() {
-            let replication =
-                std::env::var("FIRN_TEST_CQL_REPLICATION").map_or(1, |copies| copies.parse().unwrap());
             let url = url.parse().unwrap();
             if private || firn_store::scylla::open(&url).await.is_err() {
                 let _turn = tokio::task::spawn_blocking(schema_turn).await.unwrap();
-                firn_store::scylla::migrate(&url, Replication(replication)).await.unwrap();
+                firn_store::scylla::migrate(&url, Replication(replication())).await.unwrap();
             }
         }
         store
@@ -103,14 +106,22 @@ impl Drop for TestStore {
     }
 }
 
-fn cql_hosts(needed: bool) -> Option<String> {
+fn private_name() -> String {
+    crate::unique("firn_private").replace('-', "_")
+}
+
+pub(crate) fn replication() -> u16 {
+    std::env::var("FIRN_TEST_CQL_REPLICATION").map_or(1, |copies| copies.parse().unwrap())
+}
+
+pub(crate) fn cql_hosts(needed: bool) -> Option<String> {
     needed.then(|| {
         std::env::var("FIRN_TEST_CQL").expect("FIRN_TEST_CQL names a CQL server, as host:port[,host:port…]")
     })
 }
 
 /// Cassandra can lose track of schema changes that overlap.
-fn schema_turn() -> File {
+pub(crate) fn schema_turn() -> File {
     let file = File::create(std::env::temp_dir().join("firn-test-schema.lock")).unwrap();
     file.lock().unwrap();
     file

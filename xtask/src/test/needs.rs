@@ -22,6 +22,7 @@ pub const MARKERS: &[(&str, &[Need])] = &[
         "with_kubernetes",
         &[Program("kube-apiserver"), Program("kubectl"), Program("etcd"), Program("openssl")],
     ),
+    ("with_buf", &[Program("buf")]),
     ("with_promtool", &[Program("promtool")]),
 ];
 

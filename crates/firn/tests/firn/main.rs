@@ -5,6 +5,7 @@
 mod analytics;
 mod cluster;
 mod dashboard;
+mod formats;
 mod ids;
 mod links;
 mod redirects;

@@ -18,6 +18,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("openssl", "`apt install openssl`"),
     ("promtool", "`apt install prometheus`"),
     ("schemathesis", "`pip install schemathesis`"),
+    ("buf", "conda-forge's `buf`"),
     ("docker-compose", "conda-forge's `docker-compose`"),
     ("kube-apiserver", "conda-forge's `kubernetes-server`"),
     ("kubectl", "conda-forge's `kubernetes-client`"),

@@ -1,0 +1,182 @@
+//! Holds what Firn says now against what the referee was told.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use firn_testbed::{Answer, Api};
+use reqwest::Method;
+
+use super::ledger::{Ledger, Tally, Visited, Written};
+use super::world::World;
+
+pub const LOST: &str = "clicks were lost";
+/// How long Firn may take to come back by itself.
+const RECOVERY: Duration = Duration::from_secs(120);
+/// The promise for a change whose announcement was lost.
+const STALE_FOR: Duration = Duration::from_secs(60);
+
+pub async fn within<T>(probe: impl AsyncFnMut() -> Result<T>) -> Result<T> {
+    until(Instant::now() + RECOVERY, probe).await
+}
+
+async fn until<T>(deadline: Instant, mut probe: impl AsyncFnMut() -> Result<T>) -> Result<T> {
+    loop {
+        let is_last = Instant::now() >= deadline;
+        match probe().await {
+            Err(_) if !is_last => tokio::time::sleep(Duration::from_millis(200)).await,
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Until the round before this one is counted and visits have stopped failing. If that never is, [`judge`] says so.
+pub async fn await_calm(world: &World, ledger: &Ledger) {
+    let previous = ledger.rounds.lock().iter().nth_back(1).cloned();
+    let calm = within(async || {
+        let failed = ledger.failed_visits.load(Relaxed);
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        ensure!(failed == ledger.failed_visits.load(Relaxed), "visits still fail");
+        match &previous {
+            Some(round) => none_lost(&world.api, round).await,
+            None => Ok(()),
+        }
+    });
+    let _ = calm.await;
+}
+
+/// Prints the figures, and answers with the promises that were broken.
+pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
+    let ended = Instant::now();
+    let (ids, links) = (std::mem::take(&mut *ledger.ids.lock()), std::mem::take(&mut *ledger.links.lock()));
+    let mut broken = std::mem::take(&mut *ledger.broken.lock());
+    broken.extend(repeats(ids.iter()).map(|id| format!("the ID {id} was issued twice")));
+    broken.extend(
+        repeats(links.iter().map(|link| &link.code)).map(|code| format!("the code {code} was issued twice")),
+    );
+
+    let mut note = |outcome: Result<()>| broken.extend(outcome.err().map(|error| format!("{error:#}")));
+    for member in &world.members {
+        let ready = async || {
+            Ok(ensure!(get(member.direct(&world.api).public(Method::GET, "readyz")).await?.status == 200))
+        };
+        note(
+            until(ended + RECOVERY, ready)
+                .await
+                .with_context(|| format!("{} did not become ready", member.name)),
+        );
+    }
+    for link in &links {
+        note(check_link(world, link, ended).await);
+    }
+    let rounds = ledger.rounds.lock().clone();
+    for round in &rounds {
+        note(until(ended + RECOVERY, async || none_lost(&world.api, round).await).await);
+    }
+    // A duplicate would come last, so too many is judged once the counts have stopped moving.
+    let mut counts = Vec::new();
+    let settled = within(async || {
+        tokio::time::sleep(Duration::from_secs(5)).await;
+        let earlier = std::mem::replace(&mut counts, count_all(&world.api, &rounds).await?);
+        Ok(ensure!(earlier == counts, "the counts never stopped moving"))
+    });
+    note(settled.await);
+    let tallies = || rounds.iter().flat_map(|round| &round.links);
+    for (link, &count) in tallies().zip(&counts) {
+        let sent = link.answered.load(Relaxed) + link.in_doubt.load(Relaxed);
+        note(
+            (count <= sent)
+                .then_some(())
+                .with_context(|| format!("/{} has {count} clicks of {sent} requests", link.code)),
+        );
+    }
+
+    let lost: u64 =
+        tallies().zip(&counts).map(|(link, &count)| link.answered.load(Relaxed).saturating_sub(count)).sum();
+    println!(
+        "  {} IDs, {} links, {} edits and deletions\n  {} redirects answered, {} requests in doubt, {} clicks counted\n  \
+         {lost} clicks lost, where disk faults explain {}",
+        ids.len(),
+        links.len(),
+        ledger.acknowledged_changes.load(Relaxed),
+        ledger.answered(),
+        tallies().map(|link| link.in_doubt.load(Relaxed)).sum::<u64>(),
+        counts.iter().sum::<u64>(),
+        rounds.iter().map(|round| round.explained.load(Relaxed)).sum::<u64>(),
+    );
+    broken.iter().take(20).for_each(|promise| println!("  BROKEN: {promise}"));
+    if !broken.is_empty() {
+        println!("  The programs' logs are in {}", world.save_logs()?.display());
+    }
+    Ok(broken)
+}
+
+fn repeats<'a>(values: impl Iterator<Item = &'a String>) -> impl Iterator<Item = &'a String> {
+    let mut seen = HashSet::new();
+    values.filter(move |value| !seen.insert(*value))
+}
+
+/// The store has it as last written, and every replica serves that.
+async fn check_link(world: &World, link: &Written, ended: Instant) -> Result<()> {
+    let code = &link.code;
+    let stored = until(ended + RECOVERY, async || {
+        let answer = get(world.api.request(Method::GET, &format!("/links/{code}"))).await?;
+        match answer.status {
+            200 if answer.json["id"] == *link.id => Ok(Ok(Some(answer.text_at("/url")))),
+            404 if answer.text.contains("was deleted") => Ok(Ok(None)),
+            200 | 404 => Ok(Err(answer.text)),
+            status => bail!("/{code} cannot be read: {status}"),
+        }
+    });
+    let stored =
+        stored.await?.map_err(|answer| anyhow::anyhow!("the acknowledged link /{code} is gone: {answer}"))?;
+    ensure!(
+        link.possible.contains(&stored),
+        "/{code} holds {stored:?}, and was last written as {:?}",
+        link.possible
+    );
+    for member in world.members.iter().filter(|member| member.redirects()) {
+        until(ended + STALE_FOR, async || {
+            let answer = get(member.direct(&world.api).public(Method::HEAD, code)).await?;
+            let expected = stored.as_deref().map_or((410, ""), |url| (302, url));
+            let served = (answer.status, answer.location());
+            Ok(ensure!(served == expected, "a replica serves /{code} as {served:?}, not {expected:?}"))
+        })
+        .await?;
+    }
+    Ok(())
+}
+
+async fn none_lost(api: &Api, round: &Visited) -> Result<()> {
+    let mut missing = 0;
+    for link in &round.links {
+        missing += link.answered.load(Relaxed).saturating_sub(count(api, link).await?);
+    }
+    let (explained, code) = (round.explained.load(Relaxed), &round.links[0].code);
+    ensure!(
+        missing <= explained,
+        "{missing} {LOST} in the round of /{code}, where disk faults explain {explained}"
+    );
+    Ok(())
+}
+
+async fn count_all(api: &Api, rounds: &[Arc<Visited>]) -> Result<Vec<u64>> {
+    let mut counts = Vec::new();
+    for link in rounds.iter().flat_map(|round| &round.links) {
+        counts.push(count(api, link).await?);
+    }
+    Ok(counts)
+}
+
+async fn count(api: &Api, link: &Tally) -> Result<u64> {
+    let answer = get(api.request(Method::GET, &format!("/stats?code={}", link.code))).await?;
+    answer.json["clicks"]
+        .as_u64()
+        .with_context(|| format!("the statistics answered {} {}", answer.status, answer.text))
+}
+
+async fn get(request: reqwest::RequestBuilder) -> Result<Answer> {
+    Ok(Answer::try_to(request.timeout(Duration::from_secs(15))).await?)
+}
