@@ -7,7 +7,10 @@ mod lookups;
 mod reservations;
 mod search;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use async_trait::async_trait;
+use firn_core::link::Origin;
 use firn_core::{Code, Domain, Id, Link, LinkKey};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -44,8 +47,12 @@ impl CqlLinks {
     async fn insert_one(&self, link: &Link) -> Result<Claim> {
         let (domain, code, json) =
             (link.domain.as_stored(), link.code.as_str(), serde_json::to_string(link)?);
+        // Nobody races for a generated code and it is hardly ever taken, so its first attempt goes without the read.
+        let must_read = AtomicBool::new(link.origin != Origin::Generated);
         let attempt = || async {
-            if let Some((holder, _)) = self.row(domain, code).await? {
+            if must_read.swap(true, Ordering::Relaxed)
+                && let Some((holder, _)) = self.row(domain, code).await?
+            {
                 return Ok(Some(Claim::against(link, holder)));
             }
             self.add_lookups(link).await?;
