@@ -10,7 +10,7 @@ use firn_core::{Id, UnixMillis};
 use firn_proto::clicks::{Click, ClickBatch, FORMAT};
 use firn_store::clicks::Enough;
 use firn_testbed::servers::tools;
-use firn_testbed::{BROWSER, Backend, Signal, TestApp, cargo, program, workspace_root};
+use firn_testbed::{BROWSER, Backend, Signal, TestApp, program, workspace_root};
 use prost::Message;
 use serde_json::{Map, Value, json};
 
@@ -39,7 +39,7 @@ impl Fixtures {
         let (root, folder) =
             (workspace_root(), workspace_root().join("crates/firn/tests/fixtures").join(&self.name));
         ensure!(!folder.exists(), "{} exists, and a fixture is never made again", folder.display());
-        ensure!(cargo().args(["build", "--package", "firn"]).status()?.success(), "firn did not build");
+        ensure!(crate::test::cargo("build").arg("--all-targets").status()?.success(), "firn did not build");
         fs::create_dir_all(&folder)?;
         fs::copy(root.join("services/id-gen/openapi.json"), folder.join("openapi.json"))?;
         tools::run(Command::new("cp").arg("-r").arg(root.join("proto")).arg(&folder))?;

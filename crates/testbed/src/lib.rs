@@ -12,6 +12,7 @@ mod dump;
 mod process;
 pub mod servers;
 mod stores;
+mod usage;
 
 use std::path::Path;
 use std::time::{Duration, Instant};

@@ -1,4 +1,4 @@
-//! Click intake beside nginx's redirects, and reports as the clicks grow. `docs/analytics.md` describes the method.
+//! Click intake beside nginx's redirects, and reports as the clicks grow. `docs/performance.md` describes the method.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -130,24 +130,13 @@ impl Import {
             let answer = Answer::try_to(api.public(reqwest::Method::GET, &code)).await?;
             ensure!(answer.status == 302, "a redirect was answered with {}", answer.status);
             redirects.push(asked.elapsed());
-            client_mib = peak_mib(&client).unwrap_or(client_mib);
+            client_mib = client.peak_mib().unwrap_or(client_mib);
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         let took = started.elapsed();
         let report: Value = serde_json::from_str(&client.output()).with_context(|| client.output())?;
         ensure!(report["created"] == self.links, "the import reported {report}");
         redirects.sort_unstable();
-        Ok(Run {
-            took,
-            server_mib: peak_mib(&server).context("the server has ended")?,
-            client_mib,
-            redirects,
-        })
+        Ok(Run { took, server_mib: server.peak_mib()?, client_mib, redirects })
     }
-}
-
-fn peak_mib(process: &Process) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
-    let kibibytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kibibytes >> 10)
 }

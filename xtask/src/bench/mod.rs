@@ -1,6 +1,7 @@
 //! Benchmarks. Each figure is a ratio to a peer that is measured in the same run.
 
 mod analytics;
+mod cql;
 mod ids;
 mod import;
 mod links;
@@ -18,6 +19,8 @@ pub enum Bench {
     Links(links::Links),
     /// An import, beside sqlite3
     Import(import::Import),
+    /// What a new link and a click cost a CQL store
+    Cql(cql::Cql),
 }
 
 impl Bench {
@@ -28,6 +31,7 @@ impl Bench {
             Self::Analytics(bench) => bench.run(),
             Self::Links(bench) => bench.run(),
             Self::Import(bench) => bench.run(),
+            Self::Cql(bench) => bench.run(),
         }
     }
 }

@@ -83,13 +83,6 @@ impl Member {
         Api { base: format!("http://{}", loopback(self.port)), ..api.clone() }
     }
 
-    /// The most memory that it has held, in MiB.
-    pub fn peak_memory(&self) -> Result<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-        Ok(kib.context("the process has ended")?.parse::<u64>()? >> 10)
-    }
-
     pub async fn dropped_clicks(&self, api: &Api) -> Result<u64> {
         let metrics =
             api.http.get(format!("http://{}/metrics", loopback(self.ops_port))).send().await?.text().await?;

@@ -1,14 +1,15 @@
 //! Bugs that the referee must catch. One is written into a copy of the source, so Firn's own holds no switch for it.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use firn_testbed::servers::tools;
-use firn_testbed::workspace_root;
+use firn_testbed::{cargo, workspace_root};
 
 use super::schedule::{ANALYTICS_DIES_HOLDING_BATCHES, REDIRECT_DIES_HOLDING_SEGMENTS, Round};
-use super::world::{self, Programs};
+use super::world::{Programs, Topology};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Bug {
@@ -59,7 +60,24 @@ impl Bug {
                 fs::write(path, bytes)?;
             }
         }
-        world::build(&copy, Some(&built))?;
+        compile(&copy, &built)?;
         Ok(Box::new(move |name| Ok(Command::new(built.join("debug").join(name)))))
     }
+}
+
+/// Starts from a copy of the tests' build, so that no dependency is compiled twice.
+fn compile(source: &Path, target: &Path) -> Result<()> {
+    if !target.exists() {
+        fs::create_dir_all(target.join("debug"))?;
+        let usual = fs::read_dir(std::env::current_exe()?.with_file_name(""))?.flatten();
+        let wanted =
+            usual.map(|entry| entry.path()).filter(|path| path.is_dir() && !path.ends_with("incremental"));
+        tools::run(Command::new("cp").arg("-a").args(wanted).arg(target.join("debug")))?;
+    }
+    let mut build = cargo();
+    // Asking for the examples gives the dependencies the features that they have in the tests.
+    build.args(["build", "--workspace", "--examples"]).current_dir(source).env("CARGO_TARGET_DIR", target);
+    build.args(Topology::Cluster.programs().iter().map(|(name, _)| format!("--bin={name}")));
+    ensure!(build.status()?.success(), "the programs did not build");
+    Ok(())
 }

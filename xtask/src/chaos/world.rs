@@ -1,13 +1,13 @@
 //! What is under test: Firn's processes, and in a cluster the servers and the gateway around them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use firn_store::scylla::{Replication, migrate};
 use firn_testbed::cluster::{Gateway, Upstreams};
 use firn_testbed::servers::{Cassandra, RabbitMq, Relay, TestBroker, free_port, loopback};
-use firn_testbed::{Api, cargo, program, release_program, unique, workspace_root};
+use firn_testbed::{Api, program, release_program, unique};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
@@ -30,18 +30,12 @@ pub fn programs(release: bool) -> Result<Programs> {
     if release {
         return Ok(Box::new(release_program));
     }
-    build(workspace_root(), None)?;
+    // As the tests build them, or every dependency whose features differ would be built again.
+    ensure!(
+        crate::test::cargo("build").arg("--all-targets").status()?.success(),
+        "the programs did not build"
+    );
     Ok(Box::new(|name| Ok(program(name))))
-}
-
-pub fn build(source: &Path, target: Option<&Path>) -> Result<()> {
-    let mut build = cargo();
-    build
-        .args(["build", "--workspace", "--bins", "--exclude", "xtask"])
-        .current_dir(source)
-        .envs(target.map(|target| ("CARGO_TARGET_DIR", target)));
-    ensure!(build.status()?.success(), "the programs did not build");
-    Ok(())
 }
 
 impl Topology {

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
@@ -113,6 +114,22 @@ impl Cassandra {
         self.kill(node);
         self.nodes[node] = self.launch(node)?;
         Ok(())
+    }
+
+    /// Of all the nodes.
+    pub fn cpu_time(&self) -> Result<Duration> {
+        self.nodes.iter().map(Process::cpu_time).sum()
+    }
+
+    /// What the first node has written out for the tables whose names begin with `prefix`.
+    pub fn bytes_on_disk(&self, keyspace: &str, prefix: &str) -> Result<u64> {
+        let tables = fs::read_dir(self.folder.path().join("0/data").join(keyspace))?.flatten();
+        let mut bytes = 0;
+        for table in tables.filter(|table| table.file_name().to_string_lossy().starts_with(prefix)) {
+            let files = fs::read_dir(table.path())?.flat_map(|file| file?.metadata());
+            bytes += files.filter(fs::Metadata::is_file).map(|file| file.len()).sum::<u64>();
+        }
+        Ok(bytes)
     }
 
     fn address(&self, node: usize) -> SocketAddr {

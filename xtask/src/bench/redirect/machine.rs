@@ -1,9 +1,6 @@
-//! Cores, and what a process has used.
-
-use std::time::Duration;
+//! Which cores a process runs on.
 
 use anyhow::{Context, Result, ensure};
-use firn_testbed::Process;
 use firn_testbed::servers::tools;
 
 #[derive(Clone, Copy)]
@@ -45,19 +42,4 @@ pub fn on<T>(cores: Cores, work: impl FnOnce() -> Result<T>) -> Result<T> {
 #[cfg(not(target_os = "linux"))]
 pub fn on<T>(_: Cores, work: impl FnOnce() -> Result<T>) -> Result<T> {
     work()
-}
-
-/// Of all its threads, in the kernel too.
-pub fn cpu_time(process: &Process) -> Result<Duration> {
-    let stat = std::fs::read_to_string(format!("/proc/{}/stat", process.id()))?;
-    let (_, after_name) = stat.rsplit_once(") ").context("/proc has changed its format")?;
-    let ticks: u64 = after_name.split(' ').skip(11).take(2).map(str::parse::<u64>).sum::<Result<_, _>>()?;
-    Ok(Duration::from_secs_f64(ticks as f64 / rustix::param::clock_ticks_per_second() as f64))
-}
-
-/// `field` is `VmRSS` for now, or `VmHWM` for the most so far.
-pub fn resident_mib(process: &Process, field: &str) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id()))?;
-    let kib = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1));
-    Ok(kib.context("/proc has changed its format")?.parse::<f64>()? / 1024.0)
 }

@@ -6,8 +6,8 @@ mod machine;
 mod nginx;
 mod race;
 mod rows;
-mod workload;
-mod wrk;
+pub(super) mod workload;
+pub(super) mod wrk;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,6 +15,7 @@ use std::time::Duration;
 use anyhow::Result;
 use firn_testbed::release_program;
 
+pub(super) use self::firn::fill;
 use self::race::{Entrant, race};
 use self::workload::{Spread, Workload};
 

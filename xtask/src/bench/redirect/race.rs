@@ -8,9 +8,9 @@ use anyhow::{Result, anyhow, ensure};
 use firn_testbed::{Process, Signal};
 use tempfile::TempDir;
 
+use super::firn;
 use super::workload::{Workload, code, url};
 use super::wrk::{CONNECTIONS, Wrk};
-use super::{firn, machine};
 
 const SLICE: Duration = Duration::from_millis(100);
 
@@ -77,7 +77,7 @@ pub fn race<const N: usize>(entrants: [Entrant<'_>; N], each_for: Duration) -> R
         server.process.signal(Signal::STOP);
         let mut wrk = Wrk::start(server.address, workload)?;
         wrk.0.signal(Signal::STOP);
-        runners.push((name, machine::cpu_time(&server.process)?, server, wrk));
+        runners.push((name, server.process.cpu_time()?, server, wrk));
     }
     for _ in 0..each_for.as_millis() / SLICE.as_millis() {
         for (_, _, server, wrk) in &mut runners {
@@ -101,7 +101,7 @@ pub fn race<const N: usize>(entrants: [Entrant<'_>; N], each_for: Duration) -> R
             firn::await_shipped(&server)?;
         }
         server.process.signal(Signal::STOP);
-        let outcome = Outcome { answered, cpu: machine::cpu_time(&server.process)? - cpu_before, server };
+        let outcome = Outcome { answered, cpu: server.process.cpu_time()? - cpu_before, server };
         let rate = answered as f64 / each_for.as_secs_f64();
         println!("  {name:<24} {rate:>7.0} a second  {:>6.2} µs of CPU a request", outcome.cpu_micros());
         outcomes.push(outcome);

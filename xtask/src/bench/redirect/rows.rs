@@ -47,13 +47,13 @@ impl<'a> Bench<'a> {
     pub fn serve(&self) -> Result<()> {
         println!("firn serve, until every click is in the statistics");
         let server = firn::serve(&self.filled(self.flags.links), Cores::Server, &[])?;
-        let idle = machine::resident_mib(&server.process, "VmRSS")?;
+        let idle = server.process.resident_mib()?;
         server.ask_for_each(self.flags.links)?;
         let [nginx, firn] =
             race([self.nginx()?, Entrant::new("firn serve", server, &self.usual)], self.run_for)?;
         println!("  {:.2}× nginx", nginx.cpu_micros() / firn.cpu_micros());
-        let most = machine::resident_mib(&firn.server.process, "VmHWM")?;
-        println!("  memory: {idle:.0} MiB idle, {most:.0} MiB at most");
+        let most = firn.server.process.peak_mib()?;
+        println!("  memory: {idle} MiB idle, {most} MiB at most");
         Ok(())
     }
 

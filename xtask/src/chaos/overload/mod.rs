@@ -79,7 +79,7 @@ impl Overload {
         }
         visitors.stop();
         for member in &world.members {
-            let peak = member.peak_memory()?;
+            let peak = member.process.peak_mib()?;
             println!("  {:<15} peaked at {peak} MiB", member.name);
             if peak > MEMORY_MIB {
                 ledger.broke(format!("{} held more than {MEMORY_MIB} MiB", member.name));
