@@ -18,6 +18,7 @@ const SHELVED: u8 = 2;
 const RECEIPTS: u8 = 3;
 const ENTRY: u8 = 4;
 const HEAD: u8 = 5;
+const BEGINNING: u8 = 6;
 
 const PIN_LASTS: Duration = Duration::from_secs(600);
 const CHUNK_BYTES: usize = 256 << 10;
@@ -35,6 +36,8 @@ impl Worker {
             }
             send([&[FORMAT, kind], body].concat())
         };
+        let name: i64 = rand::random();
+        emit(BEGINNING, &name.to_le_bytes())?;
         head.rollups.iter().try_for_each(|run| self.save_run(run, &mut emit))?;
         for day in head.days(&Quarter::ALL) {
             for run in self.runs_of_day(&head, day)? {
@@ -61,7 +64,7 @@ impl Worker {
             emit(ENTRY, &body)?;
         }
         let (folding, tidying, retired, pinned_until) = Default::default();
-        let restored_from = Some(rand::random());
+        let restored_from = Some(name);
         emit(HEAD, &Head { folding, tidying, retired, pinned_until, restored_from, ..head }.encode()?)
     }
 
@@ -93,6 +96,7 @@ impl Worker {
     pub fn restore(&self, chunk: &[u8]) -> Result<()> {
         let mut body = Reader(chunk);
         match body.array()? {
+            [FORMAT, BEGINNING] => self.make_way(i64::from_le_bytes(body.array()?)),
             [FORMAT, PAGES] => {
                 let (run, mut pages) = (body.word()? as i64, Vec::new());
                 while !body.is_done() {
@@ -116,19 +120,18 @@ impl Worker {
     }
 
     /// A server that was up before the restore may have counted a few requests. They give way.
-    fn restore_head(&self, saved: &Head) -> Result<()> {
-        let before = self.head()?;
-        if before.restored_from == saved.restored_from {
+    fn make_way(&self, backup: i64) -> Result<()> {
+        let own = self.head()?;
+        if own.restored_from == Some(backup) {
             return Ok(());
         }
-        if !before.shelved_days.is_empty() {
+        if !own.shelved_days.is_empty() {
             return Err(busy("the store has many clicks of its own"));
         }
-        for epoch in
-            (before.unfolded..=before.open).filter(|epoch| !(saved.unfolded..=saved.open).contains(epoch))
-        {
-            self.wait(self.tables.drop_entries(epoch))?;
-        }
+        (own.unfolded..=own.open).try_for_each(|epoch| self.wait(self.tables.drop_entries(epoch)))
+    }
+
+    fn restore_head(&self, saved: &Head) -> Result<()> {
         let replace = |head: &mut Head| {
             if head.restored_from == saved.restored_from {
                 return None;
