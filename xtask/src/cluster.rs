@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use firn_testbed::cluster::Plan;
 use firn_testbed::servers::{Cassandra, RabbitMq, tools};
 use tokio::signal::unix::{SignalKind, signal};
@@ -40,7 +40,9 @@ impl Cluster {
         Cassandra::check().and(RabbitMq::check()).and(tools::find("nginx"))?;
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        ensure!(self.release || crate::test::cargo("build").status()?.success(), "the build failed");
+        if !self.release {
+            crate::test::build()?;
+        }
 
         println!("Starting Cassandra and RabbitMQ");
         let (cassandra, rabbitmq) = (Cassandra::start(self.cql_nodes)?, RabbitMq::start()?);

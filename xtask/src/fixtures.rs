@@ -39,7 +39,7 @@ impl Fixtures {
         let (root, folder) =
             (workspace_root(), workspace_root().join("crates/firn/tests/fixtures").join(&self.name));
         ensure!(!folder.exists(), "{} exists, and a fixture is never made again", folder.display());
-        ensure!(crate::test::cargo("build").arg("--all-targets").status()?.success(), "firn did not build");
+        crate::test::build()?;
         fs::create_dir_all(&folder)?;
         fs::copy(root.join("services/id-gen/openapi.json"), folder.join("openapi.json"))?;
         tools::run(Command::new("cp").arg("-r").arg(root.join("proto")).arg(&folder))?;

@@ -30,11 +30,7 @@ pub fn programs(release: bool) -> Result<Programs> {
     if release {
         return Ok(Box::new(release_program));
     }
-    // As the tests build them, or every dependency whose features differ would be built again.
-    ensure!(
-        crate::test::cargo("build").arg("--all-targets").status()?.success(),
-        "the programs did not build"
-    );
+    crate::test::build()?;
     Ok(Box::new(|name| Ok(program(name))))
 }
 

@@ -32,7 +32,7 @@ impl Test {
         let _interrupts = runtime.block_on(async { signal(SignalKind::interrupt()) })?;
 
         // Tests run programs of other packages, which `cargo test` alone would not build.
-        ensure!(cargo("build").arg("--all-targets").status()?.success(), "the build failed");
+        build()?;
         let mut tests = self.list()?;
         let left_out = leave_out(&mut tests);
         ensure!(!self.all || left_out.is_empty(), "--all leaves nothing out, but:\n{left_out}");
@@ -117,7 +117,12 @@ fn search_path() -> Vec<std::path::PathBuf> {
         .collect()
 }
 
-pub fn cargo(action: &str) -> Command {
+/// With the tests, even for a task that runs only the programs: else dependencies whose features differ are built twice.
+pub fn build() -> Result<()> {
+    Ok(ensure!(cargo("build").arg("--all-targets").status()?.success(), "the build failed"))
+}
+
+fn cargo(action: &str) -> Command {
     let mut cargo = firn_testbed::cargo();
     cargo.args([action, "--workspace"]).current_dir(firn_testbed::workspace_root());
     cargo
