@@ -14,7 +14,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(links) = LinkFile::open(file, Options::default(), &std::env::temp_dir()) else { return };
     let read = links.read(|entry| {
         if let Verdict::Link(draft) = entry.verdict {
-            for url in [&draft.url].into_iter().chain(&draft.fallback_url).chain(draft.rules.iter().map(|rule| &rule.url)) {
+            for url in [&draft.url]
+                .into_iter()
+                .chain(&draft.fallback_url)
+                .chain(draft.rules.iter().map(|rule| &rule.url))
+            {
                 assert_eq!(Destination::parse(url.as_str(), &[]).as_ref(), Ok(url));
             }
         }

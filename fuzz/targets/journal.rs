@@ -1,7 +1,10 @@
 //! Any bytes at all are a segment that can be read, and a damaged one yields the clicks before the damage.
 
 #![no_main]
-#![allow(dead_code, reason = "the journal's format is private to its service, so its files are compiled in here")]
+#![allow(
+    dead_code,
+    reason = "the journal's format is private to its service, so its files are compiled in here"
+)]
 
 #[path = "../../services/redirect/src/journal/click.rs"]
 mod click;
@@ -30,7 +33,12 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<&[u8]>, &[u8])| {
         Contents::Clicks { batch, .. } => match ClickBatch::decode(batch) {
             Ok(batch) => {
                 assert!(batch.clicks.len() >= agents.len());
-                assert!(agents.iter().zip(&batch.clicks).all(|(agent, click)| agent.starts_with(&click.user_agent)));
+                assert!(
+                    agents
+                        .iter()
+                        .zip(&batch.clicks)
+                        .all(|(agent, click)| agent.starts_with(&click.user_agent))
+                );
             }
             Err(_) => assert!(junk.len() > 8),
         },
