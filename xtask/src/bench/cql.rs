@@ -87,7 +87,8 @@ impl Subject {
         };
         let create = async |number| {
             let answer = self.api.post("/links", json!({ "url": workload::url(number) + "/new" })).await;
-            Ok(ensure!(answer.status == 201, "a creation got {}", answer.text))
+            ensure!(answer.status == 201, "a creation got {}", answer.text);
+            Ok(())
         };
         let (before, mut costs) = (self.operations().await?, [[Duration::ZERO; 2]; 2]);
         for first in (0..ROUNDS).map(|round| round * a_round) {

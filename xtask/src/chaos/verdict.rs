@@ -60,7 +60,8 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
     let mut note = |outcome: Result<()>| broken.extend(outcome.err().map(|error| format!("{error:#}")));
     for member in &world.members {
         let ready = async || {
-            Ok(ensure!(get(member.direct(&world.api).public(Method::GET, "readyz")).await?.status == 200))
+            ensure!(get(member.direct(&world.api).public(Method::GET, "readyz")).await?.status == 200);
+            Ok(())
         };
         note(
             until(ended + RECOVERY, ready)
@@ -80,7 +81,8 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
     let settled = within(async || {
         tokio::time::sleep(Duration::from_secs(5)).await;
         let earlier = std::mem::replace(&mut counts, count_all(&world.api, &rounds).await?);
-        Ok(ensure!(earlier == counts, "the counts never stopped moving"))
+        ensure!(earlier == counts, "the counts never stopped moving");
+        Ok(())
     });
     note(settled.await);
     let tallies = || rounds.iter().flat_map(|round| &round.links);
@@ -142,7 +144,8 @@ async fn check_link(world: &World, link: &Written, ended: Instant) -> Result<()>
             let answer = get(member.direct(&world.api).public(Method::HEAD, code)).await?;
             let expected = stored.as_deref().map_or((410, ""), |url| (302, url));
             let served = (answer.status, answer.location());
-            Ok(ensure!(served == expected, "a replica serves /{code} as {served:?}, not {expected:?}"))
+            ensure!(served == expected, "a replica serves /{code} as {served:?}, not {expected:?}");
+            Ok(())
         })
         .await?;
     }

@@ -36,7 +36,8 @@ pub async fn open_round(api: &Api, ledger: &Ledger) -> Result<()> {
     add_round(api, ledger).await?;
     let round = ledger.round();
     within(async || {
-        Ok(ensure!(round.links.iter().all(|link| link.answered.load(Relaxed) > 0), "no visit is answered"))
+        ensure!(round.links.iter().all(|link| link.answered.load(Relaxed) > 0), "no visit is answered");
+        Ok(())
     })
     .await
 }

@@ -119,7 +119,8 @@ fn search_path() -> Vec<std::path::PathBuf> {
 
 /// With the tests, even for a task that runs only the programs: else dependencies whose features differ are built twice.
 pub fn build() -> Result<()> {
-    Ok(ensure!(cargo("build").arg("--all-targets").status()?.success(), "the build failed"))
+    ensure!(cargo("build").arg("--all-targets").status()?.success(), "the build failed");
+    Ok(())
 }
 
 fn cargo(action: &str) -> Command {

@@ -81,8 +81,7 @@ async fn page(
         let used = if link.max_clicks.is_some() { usage.used(link.id).await? } else { 0 };
         Ok::<_, Problem>((link, used))
     };
-    let found: Vec<_> =
-        stream::iter(page.links).map(|link| with_usage(link)).buffered(16).try_collect().await?;
+    let found: Vec<_> = stream::iter(page.links).map(with_usage).buffered(16).try_collect().await?;
     // Off this thread, which answers redirects too.
     let written = web::block(move || {
         let rows = found.into_iter().map(|(link, used)| fields(&links, link, used));

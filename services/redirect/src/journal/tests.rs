@@ -17,11 +17,13 @@ use super::format::Contents;
 use super::lane::MISSES_PER_WINDOW;
 use super::*;
 
+type Failure = fn(firn_bus::BoxError) -> ConsumeError;
+
 #[derive(Default)]
 struct Inbox {
     batches: Mutex<Vec<ClickBatch>>,
     /// It takes the batch in all the same, as when a confirmation is lost.
-    failure: Mutex<Option<fn(firn_bus::BoxError) -> ConsumeError>>,
+    failure: Mutex<Option<Failure>>,
 }
 
 #[async_trait]

@@ -14,8 +14,10 @@ use super::traffic::{DAY_MS, DAYS};
 const SECOND_DOMAIN: &str = "go.example.com";
 
 /// Code (empty for a generated one), title, destination, tags, age in days, and clicks on a usual day.
+type Sketch = (&'static str, &'static str, &'static str, &'static [&'static str], i64, f64);
+
 #[rustfmt::skip]
-const LINKS: [(&str, &str, &str, &[&str], i64, f64); 18] = [
+const LINKS: [Sketch; 18] = [
     ("docs", "Documentation", "docs.example.com/start", &["product"], DAYS, 120.0),
     ("app-download", "Get the app", "www.example.com/download", &["product"], DAYS, 85.0),
     ("pricing", "Plans and pricing", "www.example.com/pricing?utm_source=social&utm_medium=bio", &["product", "social"], DAYS, 60.0),

@@ -76,8 +76,7 @@ impl Verifier {
                 answer => Ok(answer),
             }
         };
-        let mut answers =
-            stream::iter(BufReader::new(file).lines()).map(|line| check(line)).buffered(AT_ONCE);
+        let mut answers = stream::iter(BufReader::new(file).lines()).map(check).buffered(AT_ONCE);
         while let Some(answer) = answers.next().await {
             bar.inc(1);
             let mismatch = answer?;
