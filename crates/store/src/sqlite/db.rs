@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
@@ -16,6 +16,11 @@ use crate::{OpenError, Result, StoreError};
 const READERS: usize = 8;
 /// How long a call waits for its turn before the caller is told that the store is busy.
 const TURN_WAIT: Duration = Duration::from_secs(10);
+/// How long the log grows before it is copied into the file.
+const LOG_PAGES: u32 = 4000;
+/// Bulk writes change the same index pages again and again, and a longer log copies each of them once.
+const LOG_PAGES_IN_BULK: u32 = 40_000;
+const BULK_LASTS: Duration = Duration::from_secs(10);
 
 type Erased = Box<dyn std::any::Any + Send>;
 
@@ -27,6 +32,7 @@ struct Shared {
     path: Option<PathBuf>,
     idle_readers: Mutex<Vec<Connection>>,
     writer: Mutex<Connection>,
+    bulk_until: Mutex<Instant>,
     read_turns: Arc<Semaphore>,
     write_turn: Arc<Semaphore>,
 }
@@ -38,7 +44,7 @@ impl Db {
         writer
             .execute_batch(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;
-                 PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -16000;",
+                 PRAGMA cache_size = -16000;",
             )
             .map_err(|error| OpenError::unavailable(&place, error))?;
         schema::migrate(&mut writer, &place, migrations)?;
@@ -58,6 +64,7 @@ impl Db {
             path,
             idle_readers: Mutex::default(),
             writer: Mutex::new(writer),
+            bulk_until: Mutex::new(Instant::now()),
             read_turns: Arc::new(Semaphore::new(READERS)),
             write_turn: Arc::new(Semaphore::new(1)),
         }))
@@ -81,6 +88,11 @@ impl Db {
         in_turn(summary, &self.0.read_turns, job).await
     }
 
+    /// Says that a very large write is coming, and probably more of them.
+    pub(crate) fn expect_bulk(&self) {
+        *self.0.bulk_until.lock() = Instant::now() + BULK_LASTS;
+    }
+
     /// `work` is one transaction, which an error rolls back.
     pub(crate) async fn write<T: Send + 'static>(
         &self,
@@ -90,6 +102,12 @@ impl Db {
         let shared = self.0.clone();
         let job = move || {
             let mut writer = shared.writer.lock();
+            let is_bulk = Instant::now() < *shared.bulk_until.lock();
+            writer.pragma_update(
+                None,
+                "wal_autocheckpoint",
+                if is_bulk { LOG_PAGES_IN_BULK } else { LOG_PAGES },
+            )?;
             let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let value = work(&transaction)?;
             transaction.commit().map_err(|error| StoreError::Unknown(error.into()))?;

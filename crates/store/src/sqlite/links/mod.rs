@@ -1,6 +1,7 @@
 //! Links on SQLite.
 
 mod list;
+mod lookups;
 mod rows;
 mod terms;
 
@@ -13,19 +14,20 @@ use super::Db;
 use crate::links::{Claim, Event, LinkPage, LinkQuery, LinkStore, RESERVATION_LIFETIME, Reservation};
 use crate::{Result, Swap};
 
-pub(super) struct SqliteLinks(Db);
+const BULK_LINKS: usize = 1000;
+
+pub(super) struct SqliteLinks(Db, lookups::Lookups);
 
 impl SqliteLinks {
     pub(super) fn new(db: Db) -> Self {
-        Self(db)
+        Self(db, lookups::Lookups::default())
     }
 }
 
 #[async_trait]
 impl LinkStore for SqliteLinks {
     async fn get(&self, key: &LinkKey) -> Result<Option<Link>> {
-        let key = key.clone();
-        self.0.read("SELECT links", move |db| rows::get(db, &key.domain, &key.code)).await
+        self.1.get(&self.0, key).await
     }
 
     async fn get_by_id(&self, id: Id) -> Result<Option<Link>> {
@@ -42,6 +44,9 @@ impl LinkStore for SqliteLinks {
 
     async fn insert_all(&self, links: &[Link]) -> Result<Vec<Claim>> {
         let rows = links.iter().map(rows::Row::of).collect::<Result<Vec<_>>>()?;
+        if rows.len() >= BULK_LINKS {
+            self.0.expect_bulk();
+        }
         self.0.write("INSERT links", move |db| rows::insert_all(db, &rows)).await
     }
 

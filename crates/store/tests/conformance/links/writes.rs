@@ -3,12 +3,14 @@ use firn_core::{Link, UnixMillis};
 use firn_store::Swap;
 use firn_store::links::{Claim, Reservation};
 use firn_testbed::{Backend, on_both_stores, unique};
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 
 use super::{Fixture, next_version};
 
 on_both_stores!(
     a_link_comes_back_whole_by_key_and_by_id,
+    lookups_at_once_each_get_their_own_answer_even_if_the_first_gives_up,
     a_taken_code_is_never_overwritten_and_a_repeated_insert_wins_again,
     racing_inserts_of_one_code_have_one_winner,
     racing_edits_of_one_version_have_one_winner,
@@ -32,6 +34,21 @@ async fn a_link_comes_back_whole_by_key_and_by_id(backend: Backend) {
     let reopened = f.store.open().await.links;
     assert_eq!(reopened.get(&link.key()).await.unwrap().as_ref(), Some(&link));
     assert_eq!(reopened.get_by_id(link.id).await.unwrap(), Some(link));
+}
+
+async fn lookups_at_once_each_get_their_own_answer_even_if_the_first_gives_up(backend: Backend) {
+    let f = Fixture::new(backend).await;
+    let links: Vec<_> = (0..150).map(|number| f.link(&format!("c{number}"))).collect();
+    f.links.insert_all(&links[50..]).await.unwrap();
+    let keys: Vec<_> = links.iter().map(Link::key).collect();
+    let mut lookups: Vec<_> = keys.iter().map(|key| f.links.get(key)).collect();
+    for lookup in &mut lookups[..10] {
+        assert!(lookup.now_or_never().is_none());
+    }
+    drop(lookups.remove(0));
+    for (found, number) in join_all(lookups).await.into_iter().zip(1..) {
+        assert_eq!(found.unwrap().as_ref(), (number >= 50).then(|| &links[number]));
+    }
 }
 
 async fn a_taken_code_is_never_overwritten_and_a_repeated_insert_wins_again(backend: Backend) {

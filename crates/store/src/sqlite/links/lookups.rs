@@ -1,0 +1,75 @@
+//! Look-ups by code. Those that arrive together share one trip to another thread and one snapshot, which cost several
+//! times what a look-up does.
+
+use firn_core::{Link, LinkKey};
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use super::{Db, rows};
+use crate::{Result, StoreError};
+
+/// So that a slow disk is read by several threads.
+const MAX_A_TRIP: usize = 64;
+
+type Waiting = Vec<(LinkKey, oneshot::Sender<Result<Option<Link>>>)>;
+
+/// Those who wait for the next trip. The first of them makes it.
+#[derive(Default)]
+pub(super) struct Lookups(Mutex<Waiting>);
+
+/// If the first gives up, the others see their channels close, and ask again.
+struct Lead<'a>(&'a Lookups);
+
+impl Drop for Lead<'_> {
+    fn drop(&mut self) {
+        self.0.0.lock().clear();
+    }
+}
+
+impl Lookups {
+    pub async fn get(&self, db: &Db, key: &LinkKey) -> Result<Option<Link>> {
+        loop {
+            let (sender, answer) = oneshot::channel();
+            let is_first = {
+                let mut waiting = self.0.lock();
+                waiting.push((key.clone(), sender));
+                waiting.len() == 1
+            };
+            if is_first {
+                let mut waiting = self.gather().await;
+                let trips = std::iter::from_fn(|| {
+                    let rest = waiting.len().checked_sub(1)? / MAX_A_TRIP * MAX_A_TRIP;
+                    Some(read(db, waiting.split_off(rest)))
+                });
+                futures_util::future::join_all(trips).await;
+            }
+            if let Ok(found) = answer.await {
+                return found;
+            }
+        }
+    }
+
+    /// Lets the tasks that are ready join. The snapshot is taken afterwards, so it is no older than any of their calls.
+    async fn gather(&self) -> Waiting {
+        let lead = Lead(self);
+        tokio::task::yield_now().await;
+        std::mem::forget(lead);
+        std::mem::take(&mut *self.0.lock())
+    }
+}
+
+async fn read(db: &Db, waiting: Waiting) {
+    let (keys, senders): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+    let each = move |db: &rusqlite::Connection| {
+        Ok(keys.iter().map(|key| rows::get(db, &key.domain, &key.code)).collect::<Vec<_>>())
+    };
+    match db.read("SELECT links", each).await {
+        Ok(found) => senders.into_iter().zip(found).for_each(|(sender, found)| drop(sender.send(found))),
+        Err(error) => {
+            let error = std::sync::Arc::new(error);
+            senders
+                .into_iter()
+                .for_each(|sender| drop(sender.send(Err(StoreError::NotSent(error.clone().into())))));
+        }
+    }
+}
