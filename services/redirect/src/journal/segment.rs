@@ -12,6 +12,7 @@ use super::{Click, format};
 
 /// Small, because mapped pages count as memory and a segment travels as one message.
 pub const SEGMENT_BYTES: u64 = 1 << 20;
+const PIECE_BYTES: usize = 32 << 10;
 
 pub struct Segment {
     map: MmapMut,
@@ -28,8 +29,10 @@ impl Segment {
             Ok(()) | Err(Errno::OPNOTSUPP) => {}
             Err(error) => return Err(error.into()),
         }
-        // This puts its pages in memory in a few large pieces, which spares the worker a fault every twenty clicks.
-        file.write_all(&vec![0; SEGMENT_BYTES as usize])?;
+        // This puts its pages in memory, which spares the worker most of a fault every twenty clicks. In pieces, since
+        // ext4 keeps a write's pages together and walks all of them at each fault.
+        let zeros = [0; PIECE_BYTES];
+        (0..SEGMENT_BYTES).step_by(PIECE_BYTES).try_for_each(|_| file.write_all(&zeros))?;
         #[expect(unsafe_code, reason = "a mapping is what spares each click a system call")]
         // SAFETY: a mapping is sound while nothing else changes or shortens the file. This process has just made the
         // file and holds its lock, no Firn process touches a segment that it has not locked, and `seal` unmaps it
