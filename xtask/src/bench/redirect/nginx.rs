@@ -16,8 +16,9 @@ pub fn start(workload: &Workload) -> Result<Server> {
     for number in 0..workload.links {
         writeln!(map, "/{} {};", code(number), url(number))?;
     }
+    // With no master process it keeps its user, but it looks one up, and not every system has the default's group.
     let configuration = format!(
-        "daemon off; master_process off; pid nginx.pid; error_log stderr;
+        "daemon off; master_process off; user root; pid nginx.pid; error_log stderr;
         events {{}}
         http {{
             client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi;

@@ -30,8 +30,10 @@ impl Wrk {
 
     /// How many redirects it was answered.
     pub fn finish(mut self) -> Result<u64> {
-        self.0.signal(Signal::INT);
+        // Only its main thread ends the run, and a signal that waits for a stopped process may go to the other.
         self.0.signal(Signal::CONT);
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        self.0.signal(Signal::INT);
         let summary = self.0.await_line("answered and failed: ")?;
         let (answered, failed) = summary.split_once(' ').context("wrk's summary is not two numbers")?;
         ensure!(failed == "0", "{failed} of {answered} requests failed");
