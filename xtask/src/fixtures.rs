@@ -122,7 +122,10 @@ async fn filled(backend: Backend, record: &Path) -> Result<TestApp> {
 
     let mut answers = Map::new();
     for question in QUESTIONS {
-        answers.insert(question.into(), app.get(question).await.expect(200).json);
+        let mut answer = app.get(question).await.expect(200).json;
+        // It follows the clock.
+        answer.as_object_mut().context("an answer is an object")?.shift_remove("covers_from");
+        answers.insert(question.into(), answer);
     }
     // The series of all time grows with the years.
     stats
