@@ -85,17 +85,19 @@ impl Instances {
 
     /// Takes the first code of each of some coming milliseconds, until a link is minted in one of them.
     async fn snowflake_passes_over_chosen_codes(&mut self) {
-        const WINDOW: i64 = 100;
-        for lead in [500, 1500, 3000, 5000, 8000, 12_000, 20_000].map(Duration::from_millis) {
-            let from = UnixMillis::now() + lead;
-            let window = from..UnixMillis(from.0 + WINDOW);
+        // A busy machine needs longer to take the codes, and longer for the retry to land among them.
+        for (lead, width) in
+            [(500, 100), (2000, 100), (5000, 250), (12_000, 500), (30_000, 1000), (75_000, 2500)]
+        {
+            let from = UnixMillis::now() + Duration::from_millis(lead);
+            let window = from..UnixMillis(from.0 + width);
             let mut codes = Vec::new();
             for worker in 0..self.apis.len() as u16 {
                 let mut generator = Generator::new(Layout::DEFAULT);
                 generator
                     .reserve(&WorkerRow { reserved_until: window.end, ..WorkerRow::unused(Node(worker)) });
                 let first_at = |ms| generator.mint(UnixMillis(from.0 + ms), 1).unwrap().first.base62();
-                codes.extend((0..WINDOW).map(first_at));
+                codes.extend((0..width).map(first_at));
             }
             self.choose(codes).await;
             let early = from.0 - UnixMillis::now().0;
