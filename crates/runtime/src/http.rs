@@ -4,6 +4,7 @@
 use std::io;
 use std::net::TcpListener;
 use std::sync::Arc;
+use std::time::Duration;
 
 use actix_cors::Cors;
 use actix_web::dev::{Server, ServiceResponse};
@@ -17,6 +18,9 @@ use crate::telemetry::{Telemetry, observe_request};
 use crate::{Context, Problem, Service, auth, capacity};
 
 const DRAIN_SECONDS: u64 = 15;
+/// actix looks at this limit before it reads, so a process that wakes from a pause would blame the visitor for it. The
+/// gateway has given up on a visit by then.
+const HEAD_WITHIN: Duration = Duration::from_secs(30);
 /// A gateway sends this header if it takes a 502 to mean "untouched: try another replica". It cannot retry a request
 /// that merely loses its connection, as that one may have been counted.
 const MAY_DECLINE: &str = "firn-decline";
@@ -59,6 +63,7 @@ pub(crate) fn services(
     let server = HttpServer::new(application)
         .workers(workers.get())
         .max_connections(capacity::connections_for_each(workers))
+        .client_request_timeout(HEAD_WITHIN)
         .keep_alive(settings.keep_alive)
         .shutdown_timeout(DRAIN_SECONDS)
         .disable_signals();

@@ -112,3 +112,19 @@ async fn a_signal_turns_readiness_off_finishes_requests_and_stores_the_last_clic
         app.visit("in-flight").await.expect(302);
     }
 }
+
+#[tokio::test]
+async fn a_visit_that_arrives_during_a_pause_is_answered_afterwards() {
+    let mut app = TestApp::start(Backend::Sqlite).await;
+    let code = app.shorten(json!({ "url": "https://example.com/" })).await;
+    let mut visitor = std::net::TcpStream::connect(app.base.trim_start_matches("http://")).unwrap();
+    // Long enough for the server to accept the connection, and then for actix's own limit to pass.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    app.process.signal(Signal::STOP);
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    write!(visitor, "GET /{code} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+    app.process.signal(Signal::CONT);
+    let mut status = [0; 12];
+    visitor.read_exact(&mut status).unwrap();
+    assert_eq!(str::from_utf8(&status), Ok("HTTP/1.1 302"));
+}
