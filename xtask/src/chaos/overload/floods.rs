@@ -102,6 +102,7 @@ pub fn swamp_the_store(scene: &Scene<'_>) -> Result<String> {
             "the answers were {:?}",
             answers.keys()
         );
+        ensure!(answers.keys().any(|&status| status != 200), "nothing was refused, so all of it queued");
         let mut seen = format!(
             "it takes {:.0} links a second, and was offered {:.1} times that",
             capacity * LINKS_A_CALL as f64,
