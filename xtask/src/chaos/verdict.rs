@@ -108,7 +108,7 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
         counts.iter().sum::<u64>(),
         rounds.iter().map(|round| round.explained.load(Relaxed)).sum::<u64>(),
     );
-    broken.iter().take(20).for_each(|promise| println!("  BROKEN: {promise}"));
+    broken.iter().for_each(|promise| println!("  BROKEN: {promise}"));
     if !broken.is_empty() {
         println!("  The programs' logs are in {}", world.save_logs()?.display());
     }
