@@ -65,9 +65,10 @@ impl FromStr for Code {
     type Err = CodeError;
 
     fn from_str(text: &str) -> Result<Self, CodeError> {
-        let text: String = match text.get(..text.len().min(MAX_CHARS + 1)) {
-            Some(start) if text.is_ascii() => start.into(),
-            _ => text.nfc().take(MAX_CHARS + 1).collect(),
+        let text: String = if text.is_ascii() {
+            text[..text.len().min(MAX_CHARS + 1)].into()
+        } else {
+            text.nfc().take(MAX_CHARS + 1).collect()
         };
         if text.is_empty() {
             return Err(CodeError::Empty);

@@ -97,3 +97,19 @@ test("shortening again after a lost answer makes no second link", async ({ app, 
   await expect(app.rows).toHaveCount(1);
   expect((await firn.api("GET", "links")).items).toHaveLength(1);
 });
+
+test("a link that is made while the list is on its way stays in the list", async ({ app, page, firn }) => {
+  await firn.shorten({ code: "older" });
+  let answer;
+  await page.route("**/api/v1/links?*", async (route) => {
+    const response = await route.fetch();
+    answer = () => route.fulfill({ response });
+  });
+  await app.signIn();
+  await expect.poll(() => answer).toBeDefined();
+  await app.box("Long URL").fill("https://example.com/newer");
+  await page.keyboard.press("Enter");
+  await expect(app.rows).toHaveText([/newer/]);
+  await answer();
+  await expect(app.rows).toHaveText([/newer/, /older/]);
+});

@@ -62,16 +62,18 @@ impl Drop for Place {
 }
 
 /// It comes after the key is checked, so that strangers cannot take the places.
-pub(crate) async fn admit(
+pub(crate) fn admit<B: MessageBody + 'static>(
+    quick_paths: &[&str],
     request: ServiceRequest,
-    next: Next<impl MessageBody + 'static>,
-) -> actix_web::Result<ServiceResponse> {
-    // Minting waits for no store.
-    let is_write = !request.method().is_safe() && request.path() != "/api/v1/ids";
-    match Place::take(is_write) {
-        Ok(_place) => Ok(next.call(request).await?.map_into_boxed_body()),
-        Err(cause) => {
-            Ok(request.error_response(Problem::unavailable("overloaded", cause + "; try again shortly")))
+    next: Next<B>,
+) -> impl Future<Output = actix_web::Result<ServiceResponse>> + use<B> {
+    let is_write = !request.method().is_safe() && !quick_paths.contains(&request.match_info().unprocessed());
+    async move {
+        match Place::take(is_write) {
+            Ok(_place) => Ok(next.call(request).await?.map_into_boxed_body()),
+            Err(cause) => {
+                Ok(request.error_response(Problem::unavailable("overloaded", cause + "; try again shortly")))
+            }
         }
     }
 }

@@ -19,12 +19,14 @@ pub mod settings;
 mod tasks;
 pub mod telemetry;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use actix_web::web::ServiceConfig;
 use async_trait::async_trait;
 
 pub use api::Problem;
+pub use http::Visits;
 pub use program::{Program, exit_code, run};
 pub use tasks::Tasks;
 
@@ -47,6 +49,16 @@ pub trait Service: Send + Sync {
 
     /// Routes that need no key. Called on each worker's own thread.
     fn pages(&self, _routes: &mut ServiceConfig) {}
+
+    /// The paths below `/api/v1` whose requests wait for no store, whatever their method.
+    fn quick_paths(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What answers the requests that no route takes. Called on each worker's own thread.
+    fn visits(&self) -> Option<Rc<dyn Visits>> {
+        None
+    }
 
     /// Called once the last request is answered, in the order of starting, while the background tasks still run.
     async fn drain(&self) {}

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
-use actix_web::HttpRequest;
+use actix_web::dev::RequestHead;
 use actix_web::http::header::{HeaderMap, X_FORWARDED_FOR};
 use ipnet::IpNet;
 
@@ -16,8 +16,8 @@ impl Proxies {
         self.0.iter().any(|network| network.contains(&address))
     }
 
-    pub fn client(&self, request: &HttpRequest) -> Option<IpAddr> {
-        self.client_behind(request.peer_addr()?.ip(), request.headers())
+    pub fn client(&self, request: &RequestHead) -> Option<IpAddr> {
+        self.client_behind(request.peer_addr?.ip(), request.headers())
     }
 
     /// The nearest hop that is not a trusted proxy. Hops further left are the client's own claim. `None` if a proxy

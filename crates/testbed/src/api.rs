@@ -118,6 +118,13 @@ impl Answer {
         self
     }
 
+    /// In a report: by people and by bots.
+    #[track_caller]
+    pub fn all_clicks(&self) -> u64 {
+        let count = |name| self.json[name].as_u64().unwrap_or_else(|| panic!("no {name} in {}", self.text));
+        count("clicks") + count("bots")
+    }
+
     /// Empty if there is no such header.
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())

@@ -32,18 +32,18 @@ pub fn unique(stem: &str) -> String {
 }
 
 /// Waits for `probe` to be `Ok`. Its last error is shown if it never is.
-pub async fn eventually<T, E: std::fmt::Debug>(
-    what: &str,
-    mut probe: impl AsyncFnMut() -> Result<T, E>,
-) -> T {
-    let deadline = Instant::now() + Duration::from_secs(90);
+pub async fn eventually<T, E: std::fmt::Debug>(what: &str, probe: impl AsyncFnMut() -> Result<T, E>) -> T {
+    let outcome = until(Instant::now() + Duration::from_secs(90), probe).await;
+    outcome.unwrap_or_else(|last| panic!("gave up waiting for {what}; last seen: {last:?}"))
+}
+
+/// The first `Ok` of `probe`, or its first error that was begun after the deadline.
+pub async fn until<T, E>(deadline: Instant, mut probe: impl AsyncFnMut() -> Result<T, E>) -> Result<T, E> {
     loop {
+        let is_last = Instant::now() >= deadline;
         match probe().await {
-            Ok(value) => return value,
-            Err(last) => {
-                assert!(Instant::now() < deadline, "gave up waiting for {what}; last seen: {last:?}")
-            }
+            Err(_) if !is_last => tokio::time::sleep(Duration::from_millis(50)).await,
+            outcome => return outcome,
         }
-        tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }

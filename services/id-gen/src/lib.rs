@@ -72,6 +72,10 @@ impl Service for IdGen {
             .configure(transfer::routes);
     }
 
+    fn quick_paths(&self) -> &'static [&'static str] {
+        &["/ids"]
+    }
+
     fn pages(&self, routes: &mut ServiceConfig) {
         routes.configure(docs::routes).configure(firn_dashboard::routes);
     }

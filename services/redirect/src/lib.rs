@@ -14,11 +14,9 @@ mod worker;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use actix_web::dev::fn_service;
-use actix_web::web::ServiceConfig;
 use async_trait::async_trait;
 use firn_runtime::geo::Places;
-use firn_runtime::{Context, Service};
+use firn_runtime::{Context, Service, Visits};
 
 pub use settings::RedirectSettings;
 
@@ -65,10 +63,8 @@ pub async fn start(context: &Context, settings: RedirectSettings) -> anyhow::Res
 
 #[async_trait]
 impl Service for Redirect {
-    fn pages(&self, routes: &mut ServiceConfig) {
-        let worker = Rc::new(Worker::new(self.0.clone()));
-        // As the default service it meets no route pattern, which would cost a seventh of a redirect.
-        routes.default_service(fn_service(move |request| worker.serve(request)));
+    fn visits(&self) -> Option<Rc<dyn Visits>> {
+        Some(Rc::new(Worker::new(self.0.clone())))
     }
 
     async fn drain(&self) {

@@ -126,10 +126,15 @@ impl Tally {
     }
 
     /// Nothing in the request has a say, so that no visitor can have theirs traced.
-    pub fn is_next_traced(&self) -> bool {
-        let owed = self.owed.get() + self.traced;
-        self.owed.set(if owed >= 1.0 { owed - 1.0 } else { owed });
-        owed >= 1.0
+    pub fn is_trace_due(&self) -> bool {
+        self.owed.get() + self.traced >= 1.0
+    }
+
+    /// Says whether this request is traced.
+    pub fn begin(&self) -> bool {
+        let is_traced = self.is_trace_due();
+        self.owed.set(self.owed.get() + self.traced - f64::from(is_traced));
+        is_traced
     }
 }
 

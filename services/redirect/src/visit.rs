@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use actix_web::HttpRequest;
+use actix_web::dev::RequestHead;
 use actix_web::http::Method;
 use actix_web::http::header::{ACCEPT_LANGUAGE, AsHeaderName, HeaderName, REFERER, USER_AGENT};
 use firn_core::agent::{self, Agent};
@@ -24,29 +24,29 @@ static PURPOSES: [HeaderName; 4] = [
 ];
 
 pub struct Visit<'a> {
-    pub request: &'a HttpRequest,
+    request: &'a RequestHead,
     pub domain: &'a Domain,
     pub now: UnixMillis,
     settings: &'a ServerSettings,
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(request: &'a HttpRequest, domain: &'a Domain, settings: &'a ServerSettings) -> Self {
+    pub fn new(request: &'a RequestHead, domain: &'a Domain, settings: &'a ServerSettings) -> Self {
         Self { request, domain, now: UnixMillis::now(), settings }
     }
 
     /// As it was sent, without its leading slash.
     pub fn path(&self) -> &'a str {
-        let path = self.request.uri().path();
+        let path = self.request.uri.path();
         path.strip_prefix('/').unwrap_or(path)
     }
 
     pub fn query(&self) -> &'a str {
-        self.request.query_string()
+        self.request.uri.query().unwrap_or_default()
     }
 
     pub fn method(&self) -> &'a Method {
-        self.request.method()
+        &self.request.method
     }
 
     pub fn only_reads(&self) -> bool {
@@ -119,7 +119,7 @@ impl<'a> Visit<'a> {
 
     fn country(&self) -> &'a [u8] {
         let from_proxy =
-            || self.request.peer_addr().is_some_and(|peer| self.settings.trusted_proxies.trusts(peer.ip()));
+            || self.request.peer_addr.is_some_and(|peer| self.settings.trusted_proxies.trusts(peer.ip()));
         match &self.settings.geo.country_header {
             Some(name) if from_proxy() => self.header(name),
             _ => b"",

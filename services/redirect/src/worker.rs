@@ -2,14 +2,14 @@
 //! all else takes the way that can wait.
 
 use std::cell::RefCell;
-use std::future::{Ready, ready};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use actix_web::dev::{ServiceRequest, ServiceResponse};
-use actix_web::{HttpRequest, HttpResponse};
-use futures_util::future::{Either, LocalBoxFuture};
+use actix_web::HttpResponse;
+use actix_web::dev::{RequestHead, ServiceRequest, ServiceResponse};
+use firn_runtime::Visits;
+use futures_util::future::LocalBoxFuture;
 use tracing::{Instrument, Span};
 
 use crate::Shared;
@@ -19,13 +19,11 @@ use crate::journal::Writer;
 use crate::metrics::{self, Tally};
 use crate::visit::Visit;
 
-type Served = actix_web::Result<ServiceResponse>;
-
 pub struct Worker {
     pub shared: Arc<Shared>,
     pub journal: Writer,
     pub tally: Tally,
-    front: RefCell<Front>,
+    pub front: RefCell<Front>,
 }
 
 impl Worker {
@@ -37,35 +35,34 @@ impl Worker {
             shared,
         }
     }
+}
 
-    pub fn serve(
-        self: &Rc<Self>,
-        request: ServiceRequest,
-    ) -> Either<Ready<Served>, LocalBoxFuture<'static, Served>> {
-        let (began, is_traced) = (Instant::now(), self.tally.is_next_traced());
-        if !is_traced && let Some(response) = self.answer_at_once(request.request(), began) {
-            self.tally.answered(response.status(), began);
-            return Either::Left(ready(Ok(request.into_response(response))));
+impl Visits for Worker {
+    fn answer_at_once(&self, request: &RequestHead) -> Option<HttpResponse> {
+        if self.tally.is_trace_due() {
+            return None;
         }
-        let (worker, (request, body)) = (self.clone(), request.into_parts());
-        Either::Right(Box::pin(async move {
-            let span = if is_traced { metrics::span(&request) } else { Span::none() };
-            let response = worker.answer(&request, body).instrument(span.clone()).await;
-            metrics::close_span(&span, response.status());
-            worker.tally.answered(response.status(), began);
-            Ok(ServiceResponse::new(request, response))
-        }))
-    }
-
-    fn answer_at_once(&self, request: &HttpRequest, now: Instant) -> Option<HttpResponse> {
-        let directory = self.shared.context.directory.snapshot();
+        let (began, directory) = (Instant::now(), self.shared.context.directory.snapshot());
         let domain = Some(domain_of(request, &directory)).filter(|record| !record.removed)?;
         let visit = Visit::new(request, &domain.domain, &self.shared.context.settings);
         let mut front = self.front.borrow_mut();
-        // No code holds a percent sign, so a path that equals one needs no decoding.
-        let link = front.get(visit.domain, visit.path(), now)?;
+        // No code holds a percent sign, so a path that equals one needs no decoding. Nor is any code a route's path.
+        let link = front.get(visit.domain, visit.path(), began)?;
         let response = self.answer_unguarded(&visit, link, "", &directory)?;
+        self.tally.begin();
         self.tally.looked_up(true);
+        self.tally.answered(response.status(), began);
         Some(response)
+    }
+
+    fn answer(self: Rc<Self>, request: ServiceRequest) -> LocalBoxFuture<'static, ServiceResponse> {
+        let (began, is_traced, (request, body)) = (Instant::now(), self.tally.begin(), request.into_parts());
+        Box::pin(async move {
+            let span = if is_traced { metrics::span(&request) } else { Span::none() };
+            let response = self.answer_any(request.head(), body).instrument(span.clone()).await;
+            metrics::close_span(&span, response.status());
+            self.tally.answered(response.status(), began);
+            ServiceResponse::new(request, response)
+        })
     }
 }

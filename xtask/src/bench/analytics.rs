@@ -145,8 +145,7 @@ impl Analytics {
             ("large link", "code=1", self.clicks),
             ("tag", "tag=campaign", self.tag_clicks),
         ] {
-            let stats = api.get(&format!("/stats?{query}&limit=1")).await.expect(200).json;
-            let counted = ["clicks", "bots"].iter().filter_map(|name| stats[name].as_u64()).sum::<u64>();
+            let counted = api.get(&format!("/stats?{query}&limit=1")).await.all_clicks();
             // A kept store also has the visits of earlier runs.
             ensure!(
                 (clicks..clicks + 1000).contains(&counted),

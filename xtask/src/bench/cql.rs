@@ -144,8 +144,7 @@ impl Subject {
         );
         self.print_operations(&before, clicks as f64 / 1e6, "a million clicks").await?;
         eventually("every click to be counted", async || {
-            let stats = self.api.get("/stats?limit=1").await.json;
-            let counted: u64 = ["clicks", "bots"].iter().filter_map(|name| stats[name].as_u64()).sum();
+            let counted = self.api.get("/stats?limit=1").await.all_clicks();
             if counted >= clicks { Ok(()) } else { Err(counted) }
         })
         .await;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use firn_testbed::{Answer, Api};
+use firn_testbed::{Answer, Api, until};
 use reqwest::Method;
 
 use super::ledger::{Ledger, Tally, Visited, Written};
@@ -20,16 +20,6 @@ const STALE_FOR: Duration = Duration::from_secs(60);
 
 pub async fn within<T>(probe: impl AsyncFnMut() -> Result<T>) -> Result<T> {
     until(Instant::now() + RECOVERY, probe).await
-}
-
-async fn until<T>(deadline: Instant, mut probe: impl AsyncFnMut() -> Result<T>) -> Result<T> {
-    loop {
-        let is_last = Instant::now() >= deadline;
-        match probe().await {
-            Err(_) if !is_last => tokio::time::sleep(Duration::from_millis(200)).await,
-            outcome => return outcome,
-        }
-    }
 }
 
 /// Until the round before this one is counted and visits have stopped failing. If that never is, [`judge`] says so.

@@ -118,6 +118,7 @@ impl World {
             members.push(Member::spawn(name, command, own_port, scratch.path(), own_clocks)?);
         }
         members.iter_mut().try_for_each(|member| member.process.await_ready().map(drop))?;
+        servers.iter().for_each(|servers| servers.broker.await_queues_saved());
         let ports =
             |name| members.iter().filter(|member| member.name == name).map(|member| member.port).collect();
         let upstreams = Upstreams {

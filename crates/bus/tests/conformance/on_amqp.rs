@@ -185,6 +185,7 @@ async fn with_own_rabbitmq_over_tls_confirmed_batches_outlive_a_memory_alarm_and
     server.set_memory_alarm(false).unwrap();
     publish_until_confirmed(&bus, "c").await;
 
+    server.await_queues_saved();
     server.restart().unwrap();
     let (shelf, _consuming) = Shelf::default().attach(&bus);
     eventually("the confirmed batches", async || {

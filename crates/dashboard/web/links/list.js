@@ -23,6 +23,8 @@ export class LinkList {
   #onEdited;
   /** @type {Params} */
   #filter = {};
+  /** Made since the list was asked for, so its answer may lack them. @type {Set<LinkRow>} */
+  #made = new Set();
   /** @type {(() => void) | undefined} */
   #loadMore;
   #nearEnd = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && this.#loadMore?.(), {
@@ -43,6 +45,7 @@ export class LinkList {
   /** The old rows stay, dimmed, until the new ones are here. @param {Params} filter */
   load(filter) {
     this.#filter = filter;
+    this.#made.clear();
     this.#list.ariaBusy = "true";
     this.#page(null, this.#nextSignal());
   }
@@ -53,6 +56,7 @@ export class LinkList {
     if (!this.rows.length) fill(this.#foot);
     const row = new LinkRow(link, this);
     row.setClicks(0);
+    this.#made.add(row);
     this.rows.unshift(row);
     this.#list.prepend(row.element);
     this.selectionChanged();
@@ -100,9 +104,13 @@ export class LinkList {
 
   /** @param {Link[]} links @param {boolean} replace */
   #append(links, replace) {
-    const rows = links.map((link) => new LinkRow(link, this));
-    if (replace) fill(this.#list);
-    this.rows = replace ? rows : this.rows.concat(rows);
+    if (replace) {
+      for (const row of this.rows) if (!this.#made.has(row)) row.element.remove();
+      this.rows = this.rows.filter((row) => this.#made.has(row));
+    }
+    const made = new Set([...this.#made].map((row) => row.link.id));
+    const rows = links.filter((link) => !made.has(link.id)).map((link) => new LinkRow(link, this));
+    this.rows = this.rows.concat(rows);
     this.#list.append(...rows.map((row) => row.element));
     this.#list.ariaBusy = null;
     this.selectionChanged();

@@ -155,7 +155,7 @@ pub(crate) async fn require_key(
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse> {
     let authorization = request.headers().get(AUTHORIZATION).map(|value| value.as_bytes());
-    let client = context.settings.trusted_proxies.client(request.request());
+    let client = context.settings.trusted_proxies.client(request.head());
     match context.auth.authenticate(authorization, client).await {
         Ok(caller) => {
             request.extensions_mut().insert(caller);

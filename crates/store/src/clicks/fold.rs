@@ -5,6 +5,7 @@ use std::ops::Range;
 use firn_core::UnixMillis;
 use firn_core::stats::wire::Put;
 use firn_core::stats::{Block, Kind, Quarter, Row, Tally};
+use firn_pace::{step, stepped};
 
 use super::cells::{CellWriter, Count, Counts};
 use super::head::{self, Head, Run};
@@ -48,11 +49,11 @@ impl Worker {
         block.rows.reserve_exact(view.inbox.rows);
         for part in view.inbox.blocks() {
             let part = part?;
-            block.extend(&part, &part.rows);
+            block.extend(&part, part.rows.iter().map(stepped));
         }
         singles::sort(&mut block);
         let rollups = write_rollups(&mut job, &view, &block)?;
-        block.rows.retain(|row| row.kind != Kind::Miss && !view.is_purged(row.link));
+        block.rows.retain(|row| stepped(row.kind != Kind::Miss && !view.is_purged(row.link)));
         let singles = singles::write(&mut job, &block)?;
         job.commit(rollups.as_slice(), &singles, |head| {
             head.unfolded = head.open;
@@ -85,7 +86,7 @@ struct Member {
 fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Option<Run>> {
     let mut domains = DomainScopes::default();
     let mut members = Vec::with_capacity(block.rows.len() * 2);
-    let rows = || block.rows.iter().zip(0..);
+    let rows = || block.rows.iter().zip(0..).map(stepped);
     let member = |scope, row: &Row, number| Member { scope, quarter: row.quarter(), row: number };
     let on_links = rows().filter(|(row, _)| row.kind != Kind::Miss && !view.is_purged(row.link));
     members.extend(on_links.map(|(row, number)| member(row.link.get(), row, number)));
@@ -94,10 +95,10 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
         let domain = domains.of(block, row);
         member(if row.kind == Kind::Miss { miss_scope(domain) } else { domain }, row, number)
     }));
-    members[of_links..].sort_unstable_by_key(|member| (member.scope, member.quarter));
+    members[of_links..].sort_unstable_by_key(|member| stepped((member.scope, member.quarter)));
 
-    let times = head::span(block.rows.iter().map(|row| row.at));
-    let row = |member: &Member| -> &Row { &block.rows[member.row as usize] };
+    let times = head::span(rows().map(|(row, _)| row.at));
+    let row = |member: &Member| -> &Row { stepped(&block.rows[member.row as usize]) };
     let (mut writer, mut value) = (CellWriter::new(job)?, Vec::new());
     let mut tally = Tally::default();
     for family in Family::ROLLUPS.into_iter().filter(|&family| family <= head::coarsest_for(times)) {
@@ -139,12 +140,13 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
 fn cells(family: Family, members: &[Member]) -> Vec<(Key, Range<usize>)> {
     let (mut cells, mut start) = (Vec::new(), 0);
     while let Some(first) = members.get(start) {
+        step();
         let next_period = family.floor(first.quarter).0 + family.period();
         let shares_cell = |member: &&Member| member.scope == first.scope && member.quarter.0 < next_period;
         let end = start + members[start..].iter().take_while(shares_cell).count();
         cells.push((Key::new(family, first.scope, first.quarter), start..end));
         start = end;
     }
-    cells.sort_unstable_by_key(|(key, _)| *key);
+    cells.sort_unstable_by_key(|(key, _)| stepped(*key));
     cells
 }

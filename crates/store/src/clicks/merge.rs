@@ -64,6 +64,7 @@ pub(super) fn walk<R: Ord + Copy>(
     let mut ranks: Vec<_> = cursors.iter().map(|cursor| cursor.key.map(&rank)).collect();
     let mut lowest = Vec::new();
     while let Some(next) = ranks.iter().flatten().min().copied() {
+        firn_pace::step();
         lowest.extend((0..ranks.len()).filter(|&at| ranks[at] == Some(next)));
         visit(next, &mut lowest.iter().filter_map(|&at| cursors[at].cell()), lowest.len())?;
         for at in lowest.drain(..) {

@@ -94,7 +94,7 @@ impl Worker {
         &self,
         pages: Vec<(RunId, u32)>,
     ) -> impl Iterator<Item = Result<((RunId, u32), Vec<u8>)>> + '_ {
-        (0..pages.len()).step_by(PAGES_A_READ).flat_map(move |start| {
+        let read = (0..pages.len()).step_by(PAGES_A_READ).flat_map(move |start| {
             let places = &pages[start..pages.len().min(start + PAGES_A_READ)];
             let found = |(place, page): (&(RunId, u32), Option<Vec<u8>>)| {
                 Ok((*place, page.ok_or_else(|| busy("a run of statistics was deleted during the read"))?))
@@ -103,7 +103,8 @@ impl Worker {
                 Ok(bodies) => places.iter().zip(bodies).map(found).collect(),
                 Err(error) => vec![Err(error)],
             }
-        })
+        });
+        read.inspect(|_| firn_pace::give_way())
     }
 
     fn index(&self, run: &Run) -> Result<Arc<[(Key, Key)]>> {

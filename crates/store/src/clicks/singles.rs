@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use firn_core::UnixMillis;
 use firn_core::stats::{Block, Kind, Quarter, Row};
+use firn_pace::{give_way, step, stepped};
 
 use super::head::{self, Head, Run};
 use super::key::{Family, Key};
@@ -23,19 +24,37 @@ const ROWS_A_PAGE: usize = 2048;
 
 /// By link and time. Sorting small keys and then moving each row once is quicker than sorting the rows.
 pub(super) fn sort(block: &mut Block) {
-    block.rows.sort_by_cached_key(|row| (row.link, row.at));
+    let keys = block.rows.iter().zip(0u32..).map(|(row, place)| (row.link, row.at, place));
+    let mut order: Vec<_> = keys.map(stepped).collect();
+    order.sort_unstable_by(|a, b| stepped(a.cmp(b)));
+    // Each place holds the number of the row that belongs there, and then its own.
+    for start in 0..order.len() {
+        let (first, mut to) = (block.rows[start], start);
+        loop {
+            step();
+            let from = std::mem::replace(&mut order[to].2, to as u32) as usize;
+            if from == start {
+                break;
+            }
+            block.rows[to] = block.rows[from];
+            to = from;
+        }
+        block.rows[to] = first;
+    }
 }
 
 /// `block` is sorted.
 pub(super) fn write(job: &mut Job<'_>, block: &Block) -> Result<Vec<Run>> {
     let mut days = BTreeMap::<u32, Vec<u32>>::new();
     for (row, number) in block.rows.iter().zip(0..) {
+        step();
         days.entry(row.quarter().day()).or_default().push(number);
     }
     let (mut runs, mut page) = (Vec::new(), Vec::new());
     for numbers in days.values() {
         let mut writer = RunWriter::new(job)?;
         for numbers in numbers.chunks(ROWS_A_PAGE) {
+            give_way();
             page.clear();
             page.extend(numbers.iter().map(|&number| block.rows[number as usize]));
             let key = |row: &Row| Key::new(Family::Singles, row.link.get(), row.quarter());
@@ -57,7 +76,7 @@ pub(super) fn merge(job: &mut Job<'_>, runs: &[Run]) -> Result<Vec<Run>> {
         job.worker.read(runs.iter().flat_map(|run| (0..run.pages).map(|page| (run.id, page))).collect())
     {
         let part = Block::decode(&page?.1)?;
-        block.extend(&part, &part.rows);
+        block.extend(&part, part.rows.iter().map(stepped));
     }
     sort(&mut block);
     write(job, &block)
@@ -167,5 +186,35 @@ impl View<'_> {
             Ok(floor.map(|(at, ..)| at))
         })?;
         Ok(newest(found))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use firn_core::stats::{Click, DIMENSIONS};
+    use firn_core::{Domain, Id};
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn rows_are_sorted_by_link_and_time_and_equal_ones_keep_their_order() {
+        let mut random = StdRng::seed_from_u64(1);
+        for length in [0, 1, 2, 3, 1000] {
+            let mut block = Block::default();
+            for serial in 0..length {
+                let (at, link) =
+                    (UnixMillis(random.random_range(0..9)), Id::from_bits(random.random_range(1..9)));
+                let values = [""; DIMENSIONS];
+                block.push(&Click { at, link, domain: &Domain::Default, bot: false, visitor: None, values });
+                block.rows[serial].serial = serial as u32;
+            }
+            let keys = |block: &Block| block.rows.iter().map(|row| (row.link, row.at, row.serial)).collect();
+            let mut expected: Vec<_> = keys(&block);
+            expected.sort();
+            sort(&mut block);
+            assert_eq!(keys(&block), expected);
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
@@ -16,10 +18,10 @@ use crate::{OpenError, Result, StoreError};
 const READERS: usize = 8;
 /// How long a call waits for its turn before the caller is told that the store is busy.
 const TURN_WAIT: Duration = Duration::from_secs(10);
-/// How long the log grows before it is copied into the file.
-const LOG_PAGES: u32 = 4000;
+/// How many pages the log grows to before it is copied into the file.
+const AS_USUAL: &str = "PRAGMA wal_autocheckpoint = 4000";
 /// Bulk writes change the same index pages again and again, and a longer log copies each of them once.
-const LOG_PAGES_IN_BULK: u32 = 40_000;
+const FOR_BULK: &str = "PRAGMA wal_autocheckpoint = 100000";
 const BULK_LASTS: Duration = Duration::from_secs(10);
 
 type Erased = Box<dyn std::any::Any + Send>;
@@ -33,6 +35,7 @@ struct Shared {
     idle_readers: Mutex<Vec<Connection>>,
     writer: Mutex<Connection>,
     bulk_until: Mutex<Instant>,
+    is_tuned_for_bulk: AtomicBool,
     read_turns: Arc<Semaphore>,
     write_turn: Arc<Semaphore>,
 }
@@ -46,6 +49,7 @@ impl Db {
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;
                  PRAGMA cache_size = -16000;",
             )
+            .and_then(|()| writer.execute_batch(AS_USUAL))
             .map_err(|error| OpenError::unavailable(&place, error))?;
         schema::migrate(&mut writer, &place, migrations)?;
         Ok(Self::around(Some(path.into()), writer))
@@ -65,6 +69,7 @@ impl Db {
             idle_readers: Mutex::default(),
             writer: Mutex::new(writer),
             bulk_until: Mutex::new(Instant::now()),
+            is_tuned_for_bulk: AtomicBool::new(false),
             read_turns: Arc::new(Semaphore::new(READERS)),
             write_turn: Arc::new(Semaphore::new(1)),
         }))
@@ -103,11 +108,9 @@ impl Db {
         let job = move || {
             let mut writer = shared.writer.lock();
             let is_bulk = Instant::now() < *shared.bulk_until.lock();
-            writer.pragma_update(
-                None,
-                "wal_autocheckpoint",
-                if is_bulk { LOG_PAGES_IN_BULK } else { LOG_PAGES },
-            )?;
+            if shared.is_tuned_for_bulk.swap(is_bulk, Relaxed) != is_bulk {
+                writer.execute_batch(if is_bulk { FOR_BULK } else { AS_USUAL })?;
+            }
             let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let value = work(&transaction)?;
             transaction.commit().map_err(|error| StoreError::Unknown(error.into()))?;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::net::SocketAddr;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use lapin::options::{ExchangeDeleteOptions, QueueDeleteOptions};
@@ -64,6 +65,12 @@ impl RabbitMq {
     /// The value of `FIRN_TEST_AMQP`, or of `--broker`.
     pub fn url(&self) -> String {
         format!("{}://guest:guest@127.0.0.1:{}", self.scheme, self.port)
+    }
+
+    /// RabbitMQ writes down a new quorum queue's name up to half a second after it has confirmed the queue. Killed
+    /// before that, it comes back with a queue that never elects a leader, which no client can mend.
+    pub fn await_queues_saved(&self) {
+        std::thread::sleep(Duration::from_secs(3));
     }
 
     /// `kill -9`.

@@ -17,7 +17,8 @@ use firn_proto::clicks::{ClickBatch, FORMAT};
 use firn_runtime::geo::Places;
 use firn_store::clicks::{Batch, ClickStore};
 use parking_lot::Mutex;
-use prost::Message;
+use prost::encoding::{DecodeContext, decode_key};
+use prost::{DecodeError, Message};
 
 use self::enrich::{Agents, Enricher};
 use self::metrics::Metrics;
@@ -85,7 +86,7 @@ impl Consumer for Intake {
 }
 
 fn decode(encoded: Bytes) -> Result<(u128, ClickBatch), ConsumeError> {
-    let batch = ClickBatch::decode(encoded).map_err(|error| ConsumeError::Undecodable(error.into()))?;
+    let batch = decode_by_click(encoded).map_err(|error| ConsumeError::Undecodable(error.into()))?;
     if batch.format != FORMAT {
         let cause = format!("it has format {}, and this version reads {FORMAT}", batch.format);
         return Err(ConsumeError::Undecodable(cause.into()));
@@ -93,6 +94,17 @@ fn decode(encoded: Bytes) -> Result<(u128, ClickBatch), ConsumeError> {
     let id =
         batch.id[..].try_into().map_err(|_| ConsumeError::Undecodable("its ID is not 16 bytes".into()))?;
     Ok((u128::from_be_bytes(id), batch))
+}
+
+/// What [`Message::decode`] does, but it gives way.
+fn decode_by_click(mut encoded: Bytes) -> Result<ClickBatch, DecodeError> {
+    let mut batch = ClickBatch::default();
+    while !encoded.is_empty() {
+        firn_pace::step();
+        let (field, wire_type) = decode_key(&mut encoded)?;
+        batch.merge_field(field, wire_type, &mut encoded, DecodeContext::default())?;
+    }
+    Ok(batch)
 }
 
 fn later(cause: impl Into<firn_bus::BoxError>) -> ConsumeError {

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::time::Instant;
 
+use actix_web::HttpResponse;
+use actix_web::dev::RequestHead;
 use actix_web::http::header::HOST;
 use actix_web::http::{Method, StatusCode};
-use actix_web::{HttpRequest, HttpResponse};
 use firn_core::Destination;
 use firn_core::domain::DomainRecord;
 use firn_core::visit::{decoded, location};
@@ -18,7 +19,7 @@ use crate::visit::Visit;
 use crate::worker::Worker;
 
 /// A host that was never registered means the default domain.
-pub fn domain_of<'a>(request: &HttpRequest, directory: &'a Snapshot) -> &'a DomainRecord {
+pub fn domain_of<'a>(request: &RequestHead, directory: &'a Snapshot) -> &'a DomainRecord {
     if directory.domains.is_empty() {
         return &directory.default_domain;
     }
@@ -27,8 +28,8 @@ pub fn domain_of<'a>(request: &HttpRequest, directory: &'a Snapshot) -> &'a Doma
 }
 
 /// In lower case, with no port and no final dot.
-fn host_of(request: &HttpRequest) -> Option<Cow<'_, str>> {
-    let authority = request.uri().host().or_else(|| request.headers().get(HOST)?.to_str().ok())?;
+fn host_of(request: &RequestHead) -> Option<Cow<'_, str>> {
+    let authority = request.uri.host().or_else(|| request.headers().get(HOST)?.to_str().ok())?;
     let host = match authority.rsplit_once(':') {
         Some((host, port)) if !port.ends_with(']') => host,
         _ => authority,

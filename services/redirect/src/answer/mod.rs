@@ -5,9 +5,9 @@ mod guarded;
 mod link;
 mod preview;
 
-use actix_web::dev::Payload;
+use actix_web::dev::{Payload, RequestHead};
 use actix_web::http::header::CACHE_CONTROL;
-use actix_web::{HttpRequest, HttpResponse, ResponseError};
+use actix_web::{HttpResponse, ResponseError};
 use bytes::Bytes;
 use firn_core::code::RESERVED;
 use firn_runtime::Problem;
@@ -22,7 +22,7 @@ use crate::worker::Worker;
 const ROBOTS: &str = "User-agent: *\nDisallow: /api/\nDisallow: /app/\nDisallow: /app$\nDisallow: /-/\n";
 
 impl Worker {
-    pub async fn answer(&self, request: &HttpRequest, body: Payload) -> HttpResponse {
+    pub async fn answer_any(&self, request: &RequestHead, body: Payload) -> HttpResponse {
         let context = &self.shared.context;
         let record = domain_of(request, &context.directory.snapshot()).clone();
         let visit = Visit::new(request, &record.domain, &context.settings);
@@ -61,6 +61,9 @@ impl Worker {
     async fn look_up<'a>(&self, visit: &Visit<'_>, path: &'a str) -> Result<Option<Found<'a>>, Unavailable> {
         let Lookup { found, was_hit } = self.shared.cache.look_up(visit.domain, path).await;
         self.tally.looked_up(was_hit);
+        if let Ok(Some(Found { link, .. })) = &found {
+            self.front.borrow_mut().keep(link.clone());
+        }
         found
     }
 

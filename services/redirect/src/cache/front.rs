@@ -10,32 +10,38 @@ use foldhash::fast::RandomState;
 
 use super::{Cache, Cached, Question};
 
-const SLOTS: usize = 1 << 16;
 /// moka keeps what is asked for often, so it has to see some of the visits.
-const VISITS_PER_SHORTCUT: u16 = 64;
-/// A shortcut can keep an evicted link alive, so a large link has none.
+const VISITS_PER_SHORTCUT: u16 = 256;
+/// A shortcut can keep an evicted link alive. So a large link has none, and there is one for this much of the cache.
 const MAX_BYTES: u32 = 1024;
+const MAX_SETS: u64 = 1 << 19;
+const WAYS: usize = 4;
 
 pub struct Front {
     cache: Arc<Cache>,
     hasher: RandomState,
-    slots: Box<[Slot]>,
+    /// Empty until the first link comes, which spares an idle server their memory.
+    sets: Vec<Set>,
     key: String,
     large: Option<Arc<Cached>>,
 }
+
+/// The slots that a key may have, in one line of the processor's cache.
+#[derive(Clone, Default)]
+#[repr(align(64))]
+struct Set([Slot; WAYS]);
 
 #[derive(Clone, Default)]
 struct Slot {
     link: Option<Arc<Cached>>,
     /// Tells most other keys apart without a look at the link, which is seldom in the processor's cache.
-    hash: u32,
-    visits_left: u16,
+    mark: u32,
+    visits: u16,
 }
 
 impl Front {
     pub fn new(cache: Arc<Cache>) -> Self {
-        let slots = vec![Slot::default(); SLOTS].into();
-        Self { cache, hasher: RandomState::default(), slots, key: String::new(), large: None }
+        Self { cache, hasher: RandomState::default(), sets: Vec::new(), key: String::new(), large: None }
     }
 
     /// The link with exactly this code, if it is cached and fresh.
@@ -43,21 +49,43 @@ impl Front {
         self.cache.catch_up();
         self.key.clear();
         self.key.extend(Question::exact_key(domain, code));
-        let hash = self.hasher.hash_one(&self.key);
-        let (slot, hash) = (&mut self.slots[hash as usize % SLOTS], (hash >> 32) as u32);
+        let (set, mark) = self.place_of(&self.key);
         let is_fresh = |link: &Arc<Cached>| self.cache.is_fresh(&link.freshness, now);
-        if slot.hash == hash
-            && slot.visits_left > 0
-            && slot.link.as_ref().is_some_and(|link| *link.key == *self.key && is_fresh(link))
-        {
-            slot.visits_left -= 1;
+        let serves = |slot: &Slot| {
+            slot.mark == mark
+                && slot.visits < VISITS_PER_SHORTCUT
+                && slot.link.as_ref().is_some_and(|link| *link.key == *self.key && is_fresh(link))
+        };
+        if let Some(way) = self.sets.get(set).and_then(|set| set.0.iter().position(serves)) {
+            let slot = &mut self.sets[set].0[way];
+            slot.visits += 1;
             return slot.link.as_deref();
         }
         let link = self.cache.links.get(self.key.as_str()).filter(is_fresh)?;
+        Some(self.keep(link))
+    }
+
+    /// Makes a shortcut to a link that the cache has answered with.
+    pub fn keep(&mut self, link: Arc<Cached>) -> &Cached {
         if link.bytes > MAX_BYTES {
-            return Some(self.large.insert(link));
+            return self.large.insert(link);
         }
-        *slot = Slot { link: Some(link), hash, visits_left: VISITS_PER_SHORTCUT };
-        slot.link.as_deref()
+        if self.sets.is_empty() {
+            let bytes = self.cache.links.policy().max_capacity().unwrap_or_default();
+            let count = (bytes / u64::from(MAX_BYTES) / WAYS as u64).clamp(1, MAX_SETS);
+            self.sets = vec![Set::default(); count as usize];
+        }
+        let (set, mark) = self.place_of(&link.key);
+        let slots = &mut self.sets[set].0;
+        // The newest comes first, so the one that has gone longest without a renewal makes room.
+        let replaced = slots.iter().position(|slot| slot.mark == mark).unwrap_or(WAYS - 1);
+        slots[..=replaced].rotate_right(1);
+        slots[0] = Slot { link: None, mark, visits: 0 };
+        slots[0].link.insert(link)
+    }
+
+    fn place_of(&self, key: &str) -> (usize, u32) {
+        let hash = self.hasher.hash_one(key);
+        ((((hash >> 32) * self.sets.len() as u64) >> 32) as usize, hash as u32)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use firn_store::Store;
 use firn_testbed::{Api, Process, release_program};
 
@@ -55,10 +55,7 @@ fn launch(program: &str, arguments: &[&str], folder: tempfile::TempDir, cores: C
 pub fn await_counted(server: &Server) -> Result<u64> {
     await_shipped(server)?;
     let api = Api::new(&format!("http://{}", server.address), KEY);
-    let stats = tokio::runtime::Runtime::new()?.block_on(api.get("/stats"));
-    let count =
-        |name: &str| stats.json[name].as_u64().with_context(|| format!("no {name} in {}", stats.text));
-    Ok(count("clicks")? + count("bots")?)
+    Ok(tokio::runtime::Runtime::new()?.block_on(api.get("/stats")).all_clicks())
 }
 
 /// An open segment is sealed within a second, so after a second with no sealed one there are no clicks left.

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use firn_core::UnixMillis;
+use firn_pace::give_way;
 use rusqlite::{OptionalExtension, Params, Row};
 
 use super::Db;
@@ -27,8 +28,9 @@ impl SqliteTables {
         values: impl Params + Send + 'static,
         read: fn(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let all =
-            move |db: &rusqlite::Connection| db.prepare_cached(select)?.query_map(values, read)?.collect();
+        let all = move |db: &rusqlite::Connection| {
+            db.prepare_cached(select)?.query_map(values, read)?.inspect(|_| give_way()).collect()
+        };
         self.0.read(summary, move |db| rusqlite::Result::map_err(all(db), Into::into)).await
     }
 
@@ -52,7 +54,7 @@ impl SqliteTables {
         self.0
             .write(summary, move |db| {
                 let mut statement = db.prepare_cached(text)?;
-                rows.into_iter().map(|values| Ok(statement.execute(values)?)).sum()
+                rows.into_iter().inspect(|_| give_way()).map(|values| Ok(statement.execute(values)?)).sum()
             })
             .await
     }

@@ -36,11 +36,9 @@ impl Lookups {
                 waiting.len() == 1
             };
             if is_first {
-                let mut waiting = self.gather().await;
-                let trips = std::iter::from_fn(|| {
-                    let rest = waiting.len().checked_sub(1)? / MAX_A_TRIP * MAX_A_TRIP;
-                    Some(read(db, waiting.split_off(rest)))
-                });
+                let mut waiting = self.gather().await.into_iter();
+                let count = waiting.len().div_ceil(MAX_A_TRIP);
+                let trips = (0..count).map(|_| read(db, waiting.by_ref().take(MAX_A_TRIP).collect()));
                 futures_util::future::join_all(trips).await;
             }
             if let Ok(found) = answer.await {

@@ -16,65 +16,68 @@ use crate::{Result, Swap};
 
 const BULK_LINKS: usize = 1000;
 
-pub(super) struct SqliteLinks(Db, lookups::Lookups);
+pub(super) struct SqliteLinks {
+    db: Db,
+    lookups: lookups::Lookups,
+}
 
 impl SqliteLinks {
     pub(super) fn new(db: Db) -> Self {
-        Self(db, lookups::Lookups::default())
+        Self { db, lookups: lookups::Lookups::default() }
     }
 }
 
 #[async_trait]
 impl LinkStore for SqliteLinks {
     async fn get(&self, key: &LinkKey) -> Result<Option<Link>> {
-        self.1.get(&self.0, key).await
+        self.lookups.get(&self.db, key).await
     }
 
     async fn get_by_id(&self, id: Id) -> Result<Option<Link>> {
         let select = "SELECT link FROM links WHERE id = ?";
-        self.0.read("SELECT links", move |db| Ok(documents(db, select, [id.signed()])?.pop())).await
+        self.db.read("SELECT links", move |db| Ok(documents(db, select, [id.signed()])?.pop())).await
     }
 
     async fn chosen_like(&self, domain: &Domain, code: &Code) -> Result<Vec<Link>> {
         let select =
             "SELECT link FROM links INDEXED BY links_by_folded WHERE domain = ? AND folded = ? LIMIT 2";
         let values = [domain.as_stored().to_owned(), code.folded()];
-        self.0.read("SELECT links", move |db| documents(db, select, values)).await
+        self.db.read("SELECT links", move |db| documents(db, select, values)).await
     }
 
     async fn insert_all(&self, links: &[Link]) -> Result<Vec<Claim>> {
         let rows = links.iter().map(rows::Row::of).collect::<Result<Vec<_>>>()?;
         if rows.len() >= BULK_LINKS {
-            self.0.expect_bulk();
+            self.db.expect_bulk();
         }
-        self.0.write("INSERT links", move |db| rows::insert_all(db, &rows)).await
+        self.db.write("INSERT links", move |db| rows::insert_all(db, &rows)).await
     }
 
     async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap> {
         let (old, new, event) = (old.clone(), rows::Row::of(new)?, event.clone());
-        self.0.write("UPDATE links", move |db| rows::replace(db, &old, &new, &event)).await
+        self.db.write("UPDATE links", move |db| rows::replace(db, &old, &new, &event)).await
     }
 
     async fn purge(&self, link: &Link) -> Result<Swap> {
         let link = link.clone();
-        self.0.write("DELETE links", move |db| rows::purge(db, &link)).await
+        self.db.write("DELETE links", move |db| rows::purge(db, &link)).await
     }
 
     async fn was_purged(&self, id: Id) -> Result<bool> {
         let select = "SELECT 1 FROM purged_links WHERE id = ?";
-        self.0
+        self.db
             .read("SELECT purged_links", move |db| Ok(db.prepare_cached(select)?.exists([id.signed()])?))
             .await
     }
 
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage> {
         let query = query.clone();
-        self.0.read("SELECT links", move |db| list::page(db, &query)).await
+        self.db.read("SELECT links", move |db| list::page(db, &query)).await
     }
 
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
         let tag = tag.to_owned();
-        self.0
+        self.db
             .read("SELECT link_tags", move |db| {
                 let mut select = db.prepare_cached("SELECT id, domain FROM link_tags WHERE tag = ?")?;
                 let links = select.query_map([tag], |row| {
@@ -87,14 +90,14 @@ impl LinkStore for SqliteLinks {
 
     async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>> {
         let (domains, after) = (domains.map(serde_json::to_string).transpose()?, after.to_owned());
-        self.0.read("SELECT link_tags", move |db| list::tags(db, domains.as_deref(), after, limit)).await
+        self.db.read("SELECT link_tags", move |db| list::tags(db, domains.as_deref(), after, limit)).await
     }
 
     async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {
         let select =
             "SELECT event FROM link_history WHERE link = ? AND version < ? ORDER BY version DESC LIMIT ?";
         let values = [id.signed(), before.into(), limit as i64];
-        self.0.read("SELECT link_history", move |db| documents(db, select, values)).await
+        self.db.read("SELECT link_history", move |db| documents(db, select, values)).await
     }
 
     async fn put_history(&self, id: Id, events: &[Event]) -> Result<()> {
@@ -102,17 +105,17 @@ impl LinkStore for SqliteLinks {
         let work = move |db: &rusqlite::Transaction<'_>| {
             events.iter().try_for_each(|event| rows::record(db, id, event))
         };
-        self.0.write("INSERT link_history", work).await
+        self.db.write("INSERT link_history", work).await
     }
 
     async fn reservation(&self, name: &str) -> Result<Option<Reservation>> {
         let name = name.to_owned();
-        self.0.read("SELECT reservations", move |db| reservation(db, &name)).await
+        self.db.read("SELECT reservations", move |db| reservation(db, &name)).await
     }
 
     async fn reserve(&self, name: &str, replacing: Option<Id>, wanted: &Reservation) -> Result<Reservation> {
         let (name, wanted) = (name.to_owned(), wanted.clone());
-        self.0
+        self.db
             .write("INSERT reservations", move |db| {
                 if let Some(held) = reservation(db, &name)?.filter(|held| Some(held.link.id) != replacing) {
                     return Ok(held);

@@ -39,9 +39,9 @@ pub(super) struct Candidate {
     pub verifiable: bool,
     pub lost: Lost,
     /// The link that was there already, if it is the same one.
-    pub twin: Option<Link>,
+    pub twin: Option<Box<Link>>,
     /// The link that was there already, if it is another.
-    pub rival: Option<Link>,
+    pub rival: Option<Box<Link>>,
 }
 
 /// What could not come along.
@@ -143,7 +143,7 @@ impl Job {
     async fn record_clicks(&self, rows: &[Row]) -> Result<(), Problem> {
         let candidates = rows.iter().filter_map(|row| row.candidate.as_ref());
         let stored =
-            candidates.filter(|new| new.rival.is_none()).map(|new| new.twin.as_ref().unwrap_or(&new.link));
+            candidates.filter(|new| new.rival.is_none()).map(|new| new.twin.as_deref().unwrap_or(&new.link));
         let links: Vec<_> = stored.filter(|link| link.imported_clicks > 0).cloned().collect();
         if links.is_empty() {
             return Ok(());

@@ -23,7 +23,7 @@ impl Job {
         let holders =
             if self.dry_run { self.holders(candidates).await? } else { self.insert(candidates).await? };
         for (candidate, holder) in candidates.iter_mut().zip(holders) {
-            (candidate.twin, candidate.rival) = match holder {
+            (candidate.twin, candidate.rival) = match holder.map(Box::new) {
                 Some(holder) if !holder.deleted && is_twin(&candidate.link, &holder) => (Some(holder), None),
                 rival => (None, rival),
             };

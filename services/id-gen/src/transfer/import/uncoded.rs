@@ -30,7 +30,7 @@ impl Job {
             let links: Vec<_> = group.iter().map(|candidate| candidate.link.clone()).collect();
             let twins = stream::iter(links).map(|link| self.find_twin(link)).buffered(READS);
             for (candidate, twin) in group.iter_mut().zip(twins.try_collect::<Vec<_>>().await?) {
-                candidate.twin = twin;
+                candidate.twin = twin.map(Box::new);
             }
             if !self.dry_run {
                 self.create_missing(&mut group).await?;
@@ -95,7 +95,7 @@ impl Job {
         }
         let name = format!("import:{}", hex::encode(digest.finalize()));
         let codes: Vec<_> =
-            group.iter().map(|new| new.twin.as_ref().unwrap_or(&new.link).code.as_str()).collect();
+            group.iter().map(|new| new.twin.as_deref().unwrap_or(&new.link).code.as_str()).collect();
         let wanted = Reservation { request: codes.join(" "), link: first.link.clone() };
         let held = self.links.context.store.links.reserve(&name, None, &wanted).await?;
         for (candidate, code) in group.iter_mut().zip(held.request.split(' ')) {

@@ -21,6 +21,7 @@ fn relayed(store: &TestStore) -> (Relay, String) {
 async fn with_own_rabbitmq_stopped_redirects_go_on_and_their_clicks_arrive_afterwards() {
     let (store, mut broker) = (TestStore::shared(Backend::Cql).await, RabbitMq::start().unwrap());
     let cluster = Plan::new(store.url().unwrap(), broker.url()).start().unwrap();
+    broker.await_queues_saved();
     let (code, _) = new_link(&cluster).await;
     visit_often(&cluster, &code, 300).await;
 

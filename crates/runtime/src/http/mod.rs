@@ -1,5 +1,7 @@
-//! The HTTP servers. The application has no middleware of its own and only literal routes at its root, so a redirect
-//! passes through nothing and meets no pattern.
+//! The HTTP servers. The application has no middleware of its own and only literal routes at its root, so even a
+//! redirect that has to wait passes through nothing and meets no pattern.
+
+mod visits;
 
 use std::io;
 use std::net::TcpListener;
@@ -7,12 +9,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use actix_cors::Cors;
-use actix_web::dev::{Server, ServiceResponse};
+use actix_service::IntoServiceFactory;
+use actix_web::dev::{Server, ServiceResponse, fn_service};
 use actix_web::http::StatusCode;
 use actix_web::http::header::{ALLOW, CACHE_CONTROL, ETAG, LOCATION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
 use actix_web::middleware::{Condition, DefaultHeaders, ErrorHandlerResponse, ErrorHandlers, from_fn};
 use actix_web::{App, HttpRequest, HttpResponse, HttpServer, ResponseError, guard, web};
+use futures_util::FutureExt;
 
+pub use self::visits::Visits;
 use crate::health::Health;
 use crate::telemetry::{Telemetry, observe_request};
 use crate::{Context, Problem, Service, auth, capacity};
@@ -34,11 +39,13 @@ pub(crate) fn services(
     let (context, services) = (web::Data::new(context.clone()), services.to_vec());
     let application = move || {
         let origins = &context.settings.cors_origins;
+        let quick_paths: Vec<_> =
+            services.iter().flat_map(|service| service.quick_paths()).copied().collect();
         let api = web::scope("/api/v1")
             .configure(|routes| services.iter().for_each(|service| service.api(routes)))
             .default_service(web::to(no_such_route))
             .wrap(ErrorHandlers::new().handler(StatusCode::METHOD_NOT_ALLOWED, no_such_method))
-            .wrap(from_fn(capacity::admit))
+            .wrap(from_fn(move |request, next| capacity::admit(&quick_paths, request, next)))
             .wrap(from_fn(auth::require_key))
             .wrap(
                 DefaultHeaders::new()
@@ -51,13 +58,20 @@ pub(crate) fn services(
         let declines = guard::fn_guard(move |request| {
             health.is_draining() && request.head().headers().contains_key(MAY_DECLINE)
         });
-        App::new()
+        let visits = services.iter().find_map(|service| service.visits());
+        let routes = App::new()
             .app_data(context.clone())
             .service(api)
             .configure(|routes| context.health.routes(routes))
             .service(web::scope("").guard(declines).default_service(web::to(async || decline())))
-            .default_service(web::to(no_such_route))
-            .configure(|routes| services.iter().for_each(|service| service.pages(routes)))
+            .configure(|routes| services.iter().for_each(|service| service.pages(routes)));
+        let routes = match visits.clone() {
+            Some(visits) => {
+                routes.default_service(fn_service(move |request| visits.clone().answer(request).map(Ok)))
+            }
+            None => routes.default_service(web::to(no_such_route)),
+        };
+        visits::ahead_of(routes.into_factory(), visits, context.health.clone())
     };
     let workers = settings.workers.map_or_else(std::thread::available_parallelism, Ok)?;
     let server = HttpServer::new(application)
@@ -82,6 +96,7 @@ pub(crate) fn stand_by(listener: TcpListener, health: Arc<Health>) -> io::Result
         move || App::new().configure(|routes| health.routes(routes)).default_service(web::to(starting));
     Ok(HttpServer::new(application)
         .workers(1)
+        .client_request_timeout(HEAD_WITHIN)
         .keep_alive(None)
         .shutdown_timeout(1)
         .disable_signals()
@@ -93,7 +108,9 @@ pub(crate) fn ops(listener: TcpListener, health: Arc<Health>, telemetry: Telemet
     let application = move || {
         App::new().configure(|routes| health.routes(routes)).configure(|routes| telemetry.routes(routes))
     };
-    Ok(HttpServer::new(application).workers(1).disable_signals().listen(listener)?.run())
+    let server =
+        HttpServer::new(application).workers(1).client_request_timeout(HEAD_WITHIN).disable_signals();
+    Ok(server.listen(listener)?.run())
 }
 
 fn decline() -> HttpResponse {
