@@ -1,10 +1,12 @@
+use std::pin::Pin;
+
 use firn_core::link::Origin;
 use firn_core::{Link, UnixMillis};
 use firn_store::Swap;
 use firn_store::links::{Claim, Reservation};
 use firn_testbed::{Backend, on_both_stores, unique};
 use futures_util::FutureExt;
-use futures_util::future::join_all;
+use futures_util::future::{join_all, maybe_done};
 
 use super::{Fixture, next_version};
 
@@ -41,13 +43,16 @@ async fn lookups_at_once_each_get_their_own_answer_even_if_the_first_gives_up(ba
     let links: Vec<_> = (0..150).map(|number| f.link(&format!("c{number}"))).collect();
     f.links.insert_all(&links[50..]).await.unwrap();
     let keys: Vec<_> = links.iter().map(Link::key).collect();
-    let mut lookups: Vec<_> = keys.iter().map(|key| f.links.get(key)).collect();
+    let mut lookups: Vec<_> = keys.iter().map(|key| maybe_done(f.links.get(key))).collect();
     for lookup in &mut lookups[..10] {
-        assert!(lookup.now_or_never().is_none());
+        // On SQLite they wait for the first, which leads them. A CQL server may answer before this thread looks.
+        assert!(lookup.now_or_never().is_none() || backend == Backend::Cql);
     }
     drop(lookups.remove(0));
-    for (found, number) in join_all(lookups).await.into_iter().zip(1..) {
-        assert_eq!(found.unwrap().as_ref(), (number >= 50).then(|| &links[number]));
+    join_all(&mut lookups).await;
+    for (lookup, number) in lookups.iter_mut().zip(1..) {
+        let found = Pin::new(lookup).take_output().unwrap().unwrap();
+        assert_eq!(found.as_ref(), (number >= 50).then(|| &links[number]));
     }
 }
 

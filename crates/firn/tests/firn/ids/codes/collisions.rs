@@ -2,7 +2,7 @@
 //! second.
 
 use std::collections::HashSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firn_core::snowflake::{Generator, Layout, Node, Permutation, WorkerRow};
 use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis};
@@ -83,13 +83,11 @@ impl Instances {
         }
     }
 
-    /// Takes the first code of each of some coming milliseconds, until a link is minted in one of them.
+    /// Takes the first code of each of some coming milliseconds, until a link has been minted among them.
     async fn snowflake_passes_over_chosen_codes(&mut self) {
-        // A busy machine needs longer to take the codes, and longer for the retry to land among them.
-        for (lead, width) in
-            [(500, 100), (2000, 100), (5000, 250), (12_000, 500), (30_000, 1000), (75_000, 2500)]
-        {
-            let from = UnixMillis::now() + Duration::from_millis(lead);
+        let (mut lead, mut width) = (Duration::from_millis(500), 100);
+        for _ in 0..10 {
+            let (began, from) = (Instant::now(), UnixMillis::now() + lead);
             let window = from..UnixMillis(from.0 + width);
             let mut codes = Vec::new();
             for worker in 0..self.apis.len() as u16 {
@@ -100,16 +98,24 @@ impl Instances {
                 codes.extend((0..width).map(first_at));
             }
             self.choose(codes).await;
-            let early = from.0 - UnixMillis::now().0;
-            tokio::time::sleep(Duration::from_millis(early.max(0).unsigned_abs())).await;
-            let minted_at = |link: &Value| {
-                Layout::DEFAULT.decode(link["id"].as_str().unwrap().parse().unwrap()).timestamp
-            };
-            if early > 0
-                && self.create("snowflake", 10).await.iter().any(|link| window.contains(&minted_at(link)))
-            {
-                return;
+            let took = began.elapsed();
+            if let Some(early) = lead.checked_sub(took) {
+                tokio::time::sleep(early).await;
+                while UnixMillis::now() < window.end {
+                    // One caller each, so that every ID is the first of its millisecond.
+                    for link in self.create("snowflake", self.apis.len()).await {
+                        let id: Id = link["id"].as_str().unwrap().parse().unwrap();
+                        if link["code"] != id.base62()
+                            || window.contains(&Layout::DEFAULT.decode(id).timestamp)
+                        {
+                            return;
+                        }
+                    }
+                }
+                width *= 2;
             }
+            // This machine's own pace sets the next lead.
+            lead = took * 3;
         }
         panic!("no link was minted while its code was taken");
     }
