@@ -13,6 +13,9 @@ use super::race::{Entrant, Server, race};
 use super::workload::{Spread, Workload};
 use super::{Redirect, Row, firn, latency, nginx};
 
+/// One pause of a shared machine decides a run's p99, so a single run says little.
+const LATENCY_ROUNDS: usize = 9;
+
 pub struct Bench<'a> {
     flags: &'a Redirect,
     run_for: Duration,
@@ -90,8 +93,16 @@ impl<'a> Bench<'a> {
             println!("  {name:<24} {rate:>7.0} a second  p50 {p50:.3} ms  p99 {p99:.3} ms");
             anyhow::Ok(p99)
         };
-        let nginx = p99("nginx", nginx::start(&self.usual)?)?;
-        println!("  p99 is {:.1}× nginx's", p99("firn serve", self.warm(self.flags.links, &[])?)? / nginx);
+        let (mut theirs, mut ours) = ([0.0; LATENCY_ROUNDS], [0.0; LATENCY_ROUNDS]);
+        for round in 0..LATENCY_ROUNDS {
+            theirs[round] = p99("nginx", nginx::start(&self.usual)?)?;
+            ours[round] = p99("firn serve", self.warm(self.flags.links, &[])?)?;
+        }
+        let [theirs, ours] = [theirs, ours].map(|mut tails| {
+            tails.sort_by(f64::total_cmp);
+            tails[LATENCY_ROUNDS / 2]
+        });
+        println!("  the median p99 is {ours:.2} ms, {:.1}× nginx's {theirs:.2} ms", ours / theirs);
         Ok(())
     }
 
