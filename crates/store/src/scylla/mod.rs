@@ -22,8 +22,8 @@ use crate::{OpenError, Store};
 
 /// Tries once, and refuses a schema that is missing, too old or too new.
 pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
-    let session = connect::session(url).await?;
-    schema::check(&session, url).await?;
+    let (session, version) = connect::checked(url).await?;
+    version?;
     let cql = Cql::new(session);
     Ok(Store {
         links: Arc::new(links::CqlLinks::new(cql.clone())),

@@ -58,8 +58,8 @@ pub async fn migrate(
     replication: impl Into<Option<Replication>>,
 ) -> Result<(u32, u32), OpenError> {
     let replication = replication.into();
-    let session = connect::session(url).await?;
-    let found = match check(&session, url).await {
+    let (session, version) = connect::checked(url).await?;
+    let found = match version {
         Ok(found) => return Ok((found, found)),
         Err(OpenError::NotMigrated { .. }) => 0,
         Err(OpenError::TooOld { found, .. }) => found,
