@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use firn_bus::{Bus, LocalBus, RabbitBus};
-use firn_store::{OpenError, Store};
+use firn_store::{OpenError, Store, StoreError};
 
 use crate::api::problem::causes;
 use crate::health::Health;
 use crate::settings::{ServerSettings, StorageSettings};
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
 /// Tries once, as a command should.
 pub async fn open_store(settings: &StorageSettings) -> Result<Store, OpenError> {
@@ -22,6 +24,7 @@ pub async fn open_store(settings: &StorageSettings) -> Result<Store, OpenError> 
 /// A server may start before its store is up or migrated, so it waits, unready. Waiting cannot mend SQLite, or a
 /// schema of another version.
 pub(crate) async fn await_store(settings: &StorageSettings, health: &Health) -> Result<Store> {
+    health.set_unready("store", "waiting for the store");
     let mut pause = Duration::from_millis(250);
     loop {
         match open_store(settings).await {
@@ -29,9 +32,8 @@ pub(crate) async fn await_store(settings: &StorageSettings, health: &Health) -> 
                 if settings.store.is_some() =>
             {
                 tracing::warn!(error = causes(&error), "waiting for the store");
-                health.set_unready("store", "waiting for the store");
                 tokio::time::sleep(pause).await;
-                pause = (pause * 2).min(Duration::from_secs(3));
+                pause = (pause * 2).min(LONGEST_PAUSE);
             }
             outcome => {
                 health.set_ready("store");
@@ -39,6 +41,21 @@ pub(crate) async fn await_store(settings: &StorageSettings, health: &Health) -> 
             }
         }
     }
+}
+
+/// For a store that opened and then failed its first read. The fault may lie in that session, so it is not kept.
+pub(crate) async fn await_store_anew(
+    settings: &StorageSettings,
+    health: &Health,
+    error: StoreError,
+) -> Result<Store> {
+    if settings.store.is_none() {
+        return Err(anyhow::Error::new(error).context("cannot read the domains and keys"));
+    }
+    health.set_unready("store", "waiting for the store");
+    tracing::warn!(error = causes(&error), "waiting to read the domains and keys");
+    tokio::time::sleep(LONGEST_PAUSE).await;
+    await_store(settings, health).await
 }
 
 pub(crate) async fn await_bus(settings: &ServerSettings, health: &Health) -> Arc<dyn Bus> {

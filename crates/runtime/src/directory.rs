@@ -19,7 +19,7 @@ use crate::settings::PublicUrl;
 use crate::{Problem, Tasks};
 
 const REREAD_EVERY: Duration = Duration::from_secs(15);
-const RETRY_AFTER: Duration = Duration::from_secs(1);
+const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 pub struct Directory {
     public_url: PublicUrl,
@@ -86,15 +86,9 @@ impl Directory {
         registry: Registry,
         bus: Arc<dyn Bus>,
         tasks: &Tasks,
-    ) -> Arc<Self> {
+    ) -> Result<Arc<Self>, StoreError> {
         let mut changes = bus.changes();
-        let first = loop {
-            match Snapshot::read(&registry).await {
-                Ok(snapshot) => break snapshot,
-                Err(error) => tracing::warn!(error = causes(&error), "waiting to read the domains and keys"),
-            }
-            tokio::time::sleep(RETRY_AFTER).await;
-        };
+        let first = Snapshot::read(&registry).await?;
         let directory = Arc::new(Self {
             public_url,
             registry,
@@ -112,12 +106,12 @@ impl Directory {
                     Ok(()) => REREAD_EVERY,
                     Err(error) => {
                         tracing::warn!(error = causes(&error), "cannot reread the domains and keys");
-                        RETRY_AFTER * 5
+                        RETRY_AFTER
                     }
                 };
             }
         });
-        directory
+        Ok(directory)
     }
 
     /// Takes no lock. Do not hold it across an await.

@@ -127,13 +127,18 @@ async fn assemble(
     tasks: &Tasks,
 ) -> Result<Context> {
     let settings = &program.settings;
-    let (store, bus): (Store, Arc<dyn Bus>) = if program.needs_backends {
+    let (mut store, bus): (Store, Arc<dyn Bus>) = if program.needs_backends {
         (backends::await_store(&settings.storage, health).await?, backends::await_bus(settings, health).await)
     } else {
         (firn_store::sqlite::in_memory()?, Arc::new(LocalBus::default()))
     };
     let public_url = settings.public_url.clone().unwrap_or_else(|| address.into());
-    let directory = Directory::start(public_url, store.registry.clone(), bus.clone(), tasks).await;
+    let directory = loop {
+        match Directory::start(public_url.clone(), store.registry.clone(), bus.clone(), tasks).await {
+            Ok(directory) => break directory,
+            Err(error) => store = backends::await_store_anew(&settings.storage, health, error).await?,
+        }
+    };
     let admin = admin_key::find(settings, program.is_front_door)?;
     if let Some(admin_key::AdminKey { secret, made: Some(path) }) = &admin {
         announce(&format!(

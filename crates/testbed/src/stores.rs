@@ -9,6 +9,8 @@ use scylla::client::session_builder::SessionBuilder;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
+use crate::servers::Relay;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Backend {
     Sqlite,
@@ -76,6 +78,14 @@ impl TestStore {
     /// The value of `--store`, unless it is SQLite.
     pub fn url(&self) -> Option<String> {
         Some(format!("scylla://{}/{}", cql_hosts(self.keyspace.is_some())?, self.keyspace.as_ref()?))
+    }
+
+    /// A relay, and the value of `--store` that leads through it, unless it is SQLite.
+    pub fn relayed(&self) -> Option<(Relay, String)> {
+        let (url, hosts) = (self.url()?, cql_hosts(true)?);
+        let relay = Relay::to(&hosts).unwrap();
+        let url = url.replace(&hosts, &relay.hosts());
+        Some((relay, url))
     }
 
     /// The value of `--data-dir`.

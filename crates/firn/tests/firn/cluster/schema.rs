@@ -1,4 +1,4 @@
-//! `firn migrate`, the schema's versions, and a store with a password and TLS.
+//! `firn migrate`, the schema's versions, and a store that is silent or has a password and TLS.
 
 use std::process::Command;
 
@@ -49,6 +49,18 @@ async fn on_cql_a_server_refuses_a_schema_that_is_too_old_or_too_new() {
     tools::run(&mut migrate(&url)).unwrap();
     let mut server = serve(&url, store.folder());
     Api::new(&server.await_ready().unwrap(), "key").visit(&code).await.expect(302);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a CQL server: run `cargo xtask test`"]
+async fn on_cql_a_server_tries_again_when_its_first_connection_is_never_answered() {
+    let store = TestStore::shared(Backend::Cql).await;
+    let (relay, url) = store.relayed().unwrap();
+    relay.stall();
+    let mut server = serve(&url, store.folder());
+    server.await_line("no answer within").unwrap();
+    relay.restore();
+    Api::new(&server.await_ready().unwrap(), "key").visit("readyz").await.expect(200);
 }
 
 #[test]

@@ -4,6 +4,8 @@ use firn_core::link::Origin;
 use firn_core::{Link, UnixMillis};
 use firn_store::Swap;
 use firn_store::links::{Claim, Reservation};
+use firn_store::scylla;
+use firn_testbed::servers::Relay;
 use firn_testbed::{Backend, on_both_stores, unique};
 use futures_util::FutureExt;
 use futures_util::future::{join_all, maybe_done};
@@ -43,12 +45,18 @@ async fn lookups_at_once_each_get_their_own_answer_even_if_the_first_gives_up(ba
     let links: Vec<_> = (0..150).map(|number| f.link(&format!("c{number}"))).collect();
     f.links.insert_all(&links[50..]).await.unwrap();
     let keys: Vec<_> = links.iter().map(Link::key).collect();
-    let mut lookups: Vec<_> = keys.iter().map(|key| maybe_done(f.links.get(key))).collect();
+    let (relay, store) = match f.store.relayed() {
+        Some((relay, url)) => (Some(relay), scylla::open(&url.parse().unwrap()).await.unwrap().links),
+        None => (None, f.links.clone()),
+    };
+    // On SQLite they wait for the first, which leads them. A CQL server could answer before this thread looks.
+    relay.iter().for_each(Relay::stall);
+    let mut lookups: Vec<_> = keys.iter().map(|key| maybe_done(store.get(key))).collect();
     for lookup in &mut lookups[..10] {
-        // On SQLite they wait for the first, which leads them. A CQL server may answer before this thread looks.
-        assert!(lookup.now_or_never().is_none() || backend == Backend::Cql);
+        assert!(lookup.now_or_never().is_none());
     }
     drop(lookups.remove(0));
+    relay.iter().for_each(Relay::restore);
     join_all(&mut lookups).await;
     for (lookup, number) in lookups.iter_mut().zip(1..) {
         let found = Pin::new(lookup).take_output().unwrap().unwrap();

@@ -1,20 +1,12 @@
 //! The broker or the store is away.
 
 use firn_testbed::cluster::Plan;
-use firn_testbed::servers::{RabbitMq, Relay};
+use firn_testbed::servers::RabbitMq;
 use firn_testbed::{Answer, Backend, TestStore, eventually};
 use reqwest::Method;
 use serde_json::json;
 
 use super::{Backends, new_link, new_url, visit_often};
-
-/// A relay, and the value of `--store` that leads through it.
-fn relayed(store: &TestStore) -> (Relay, String) {
-    let hosts = std::env::var("FIRN_TEST_CQL").unwrap();
-    let relay = Relay::to(&hosts).unwrap();
-    let url = store.url().unwrap().replace(&hosts, &relay.hosts());
-    (relay, url)
-}
 
 #[tokio::test]
 #[ignore = "needs a CQL server, RabbitMQ's programs and nginx: run `cargo xtask test`"]
@@ -53,7 +45,7 @@ async fn with_own_rabbitmq_stopped_redirects_go_on_and_their_clicks_arrive_after
 #[ignore = "needs a CQL server, RabbitMQ and nginx: run `cargo xtask test`"]
 async fn with_the_store_stopped_cached_links_redirect_and_others_get_503() {
     let backends = Backends::shared().await;
-    let (relay, store) = relayed(&backends.store);
+    let (relay, store) = backends.store.relayed().unwrap();
     let cluster = Plan { store, ..backends.plan() }.start().unwrap();
     let ((cached, _), (uncached, _)) = (new_link(&cluster).await, new_link(&cluster).await);
     // Until the announcements have arrived, which would empty the caches again.
@@ -94,18 +86,25 @@ async fn with_the_store_stopped_cached_links_redirect_and_others_get_503() {
 async fn a_service_that_starts_before_its_store_and_broker_waits_unready() {
     let backends = Backends::shared().await;
     let ((to_store, store), (to_broker, broker)) =
-        (relayed(&backends.store), backends.broker.relayed().unwrap());
+        (backends.store.relayed().unwrap(), backends.broker.relayed().unwrap());
     to_store.cut();
     to_broker.cut();
     let mut cluster = Plan::new(store, broker).replicas(1, 1, 1).spawn().unwrap();
-    for (subject, relay) in [("store", &to_store), ("broker", &to_broker)] {
+    let stages = [
+        ("waiting for the store", "store", &to_store),
+        ("waiting for the broker", "broker", &to_broker),
+        ("waiting to read the domains and keys", "store", &to_store),
+    ];
+    for (line, subject, relay) in stages {
         for replica in cluster.replicas() {
-            replica.process.await_line(&format!("waiting for the {subject}")).unwrap();
+            replica.process.await_line(line).unwrap();
             let readiness = replica.visit("readyz").await.expect(503);
             assert_eq!(readiness.json["reasons"][subject], format!("waiting for the {subject}"));
             replica.visit("healthz").await.expect(200);
         }
         cluster.visit("docs").await.expect(503);
+        // So the store is lost again after it has been opened.
+        to_store.cut();
         relay.restore();
     }
     for replica in cluster.replicas() {
