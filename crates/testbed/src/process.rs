@@ -86,6 +86,14 @@ impl Process {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
+    /// For the report of a failure.
+    pub fn last_lines(&self) -> String {
+        let output = self.output();
+        let lines: Vec<_> = output.lines().collect();
+        let last = lines[lines.len().saturating_sub(30)..].join("\n");
+        format!("--- the end of what process {} wrote:\n{last}", self.id())
+    }
+
     /// Waits for a line that holds `marker`, and answers with the rest of it.
     pub fn await_line(&mut self, marker: &str) -> Result<String> {
         let deadline = Instant::now() + PATIENCE;
@@ -140,13 +148,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         if std::thread::panicking() {
-            let output = self.output();
-            let lines: Vec<_> = output.lines().collect();
-            eprintln!(
-                "--- the end of what process {} wrote:\n{}",
-                self.id(),
-                lines[lines.len().saturating_sub(30)..].join("\n")
-            );
+            eprintln!("{}", self.last_lines());
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use firn_testbed::{Answer, Api, until};
 use reqwest::Method;
 
@@ -50,14 +50,13 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
     let mut note = |outcome: Result<()>| broken.extend(outcome.err().map(|error| format!("{error:#}")));
     for member in &world.members {
         let ready = async || {
-            ensure!(get(member.direct(&world.api).public(Method::GET, "readyz")).await?.status == 200);
+            let answer = get(member.direct(&world.api).public(Method::GET, "readyz")).await?;
+            ensure!(answer.status == 200, "/readyz says {}", answer.text);
             Ok(())
         };
-        note(
-            until(ended + RECOVERY, ready)
-                .await
-                .with_context(|| format!("{} did not become ready", member.name)),
-        );
+        note(until(ended + RECOVERY, ready).await.map_err(|error| {
+            anyhow!("{} did not become ready: {error:#}\n{}", member.name, member.process.last_lines())
+        }));
     }
     for link in &links {
         note(check_link(world, link, ended).await);
@@ -123,7 +122,7 @@ async fn check_link(world: &World, link: &Written, ended: Instant) -> Result<()>
         }
     });
     let stored =
-        stored.await?.map_err(|answer| anyhow::anyhow!("the acknowledged link /{code} is gone: {answer}"))?;
+        stored.await?.map_err(|answer| anyhow!("the acknowledged link /{code} is gone: {answer}"))?;
     ensure!(
         link.possible.contains(&stored),
         "/{code} holds {stored:?}, and was last written as {:?}",
