@@ -10,6 +10,8 @@ use firn_core::{Destination, Domain, Id, Link, LinkKey, UnixMillis};
 use firn_store::scylla::Replication;
 use firn_testbed::{Api, Process, release_program, workspace_root};
 
+use super::median;
+
 const KEY: &str = "benchmark";
 const DAYS: u32 = 90;
 /// The IDs of the links: one with few clicks, one with many, those with the tag, and those that intake is timed on.
@@ -188,11 +190,6 @@ impl Analytics {
         println!("A click shows in the statistics after {:.2?} at most, of 10", slowest_to_show(api).await?);
         Ok(())
     }
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
 }
 
 async fn slowest_to_show(api: &Api) -> Result<Duration> {

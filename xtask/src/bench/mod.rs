@@ -7,6 +7,8 @@ mod import;
 mod links;
 mod redirect;
 
+use std::time::Duration;
+
 #[derive(clap::Subcommand)]
 pub enum Bench {
     /// Redirects, beside nginx
@@ -34,4 +36,9 @@ impl Bench {
             Self::Cql(bench) => bench.run(),
         }
     }
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
 }

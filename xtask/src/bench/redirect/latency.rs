@@ -17,8 +17,8 @@ const OVERDUE: Duration = Duration::from_secs(30);
 pub struct Latencies(Vec<Duration>);
 
 impl Latencies {
-    pub fn millis_at(&self, percentile: f64) -> f64 {
-        self.0[((self.0.len() - 1) as f64 * percentile / 100.0) as usize].as_secs_f64() * 1e3
+    pub fn at(&self, percentile: f64) -> Duration {
+        self.0[((self.0.len() - 1) as f64 * percentile / 100.0) as usize]
     }
 }
 

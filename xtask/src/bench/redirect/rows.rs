@@ -12,6 +12,7 @@ use super::machine::{self, Cores};
 use super::race::{Entrant, Server, race};
 use super::workload::{Spread, Workload};
 use super::{Redirect, Row, firn, latency, nginx};
+use crate::bench::median;
 
 /// One pause of a shared machine decides a run's p99, so a single run says little.
 const LATENCY_ROUNDS: usize = 9;
@@ -89,20 +90,20 @@ impl<'a> Bench<'a> {
         let p99 = |name: &str, server: Server| {
             let measure = || latency::measure(server.address, &self.usual, rate, self.run_for);
             let latencies = machine::on(Cores::Client, measure)?;
-            let [p50, p99] = [50.0, 99.0].map(|percentile| latencies.millis_at(percentile));
-            println!("  {name:<24} {rate:>7.0} a second  p50 {p50:.3} ms  p99 {p99:.3} ms");
+            let [p50, p99] = [50.0, 99.0].map(|percentile| latencies.at(percentile));
+            println!("  {name:<24} {rate:>7.0} a second  p50 {p50:.2?}  p99 {p99:.2?}");
             anyhow::Ok(p99)
         };
-        let (mut theirs, mut ours) = ([0.0; LATENCY_ROUNDS], [0.0; LATENCY_ROUNDS]);
-        for round in 0..LATENCY_ROUNDS {
-            theirs[round] = p99("nginx", nginx::start(&self.usual)?)?;
-            ours[round] = p99("firn serve", self.warm(self.flags.links, &[])?)?;
+        let (mut theirs, mut ours) = (Vec::new(), Vec::new());
+        for _ in 0..LATENCY_ROUNDS {
+            theirs.push(p99("nginx", nginx::start(&self.usual)?)?);
+            ours.push(p99("firn serve", self.warm(self.flags.links, &[])?)?);
         }
-        let [theirs, ours] = [theirs, ours].map(|mut tails| {
-            tails.sort_by(f64::total_cmp);
-            tails[LATENCY_ROUNDS / 2]
-        });
-        println!("  the median p99 is {ours:.2} ms, {:.1}× nginx's {theirs:.2} ms", ours / theirs);
+        let (theirs, ours) = (median(theirs), median(ours));
+        println!(
+            "  the median p99 is {ours:.2?}, {:.1}× nginx's {theirs:.2?}",
+            ours.div_duration_f64(theirs)
+        );
         Ok(())
     }
 
