@@ -1,4 +1,4 @@
-//! What a request says about its visitor. Nothing is worked out until it is asked for.
+//! What a request says about its visitor. What few visits need is not worked out until it is asked for.
 
 use std::net::IpAddr;
 
@@ -27,18 +27,23 @@ pub struct Visit<'a> {
     request: &'a RequestHead,
     pub domain: &'a Domain,
     pub now: UnixMillis,
+    pub address: Option<IpAddr>,
     settings: &'a ServerSettings,
 }
 
 impl<'a> Visit<'a> {
     pub fn new(request: &'a RequestHead, domain: &'a Domain, settings: &'a ServerSettings) -> Self {
-        Self { request, domain, now: UnixMillis::now(), settings }
+        Self {
+            request,
+            domain,
+            now: UnixMillis::now(),
+            address: settings.trusted_proxies.client(request),
+            settings,
+        }
     }
 
-    /// As it was sent, without its leading slash.
     pub fn path(&self) -> &'a str {
-        let path = self.request.uri.path();
-        path.strip_prefix('/').unwrap_or(path)
+        path_of(self.request)
     }
 
     pub fn query(&self) -> &'a str {
@@ -63,13 +68,9 @@ impl<'a> Visit<'a> {
         self.counts() && !self.is_prefetch() && !self.agent().bot
     }
 
-    pub fn address(&self) -> Option<IpAddr> {
-        self.settings.trusted_proxies.client(self.request)
-    }
-
     /// For rules.
     pub fn visitor(&self, places: &Places) -> Visitor<'a> {
-        let (Agent { os, device, .. }, address) = (self.agent(), self.address());
+        let (Agent { os, device, .. }, address) = (self.agent(), self.address);
         let named = str::from_utf8(self.country()).ok().filter(|country| !country.is_empty());
         // The rest of an IPv6 address changes by the day.
         let network = address.map(|address| network_of(address).to_string()).unwrap_or_default();
@@ -91,7 +92,7 @@ impl<'a> Visit<'a> {
                 Domain::Default => "",
                 Domain::Named(name) => name.as_str(),
             },
-            address: self.address(),
+            address: self.address,
             user_agent: self.user_agent(),
             referrer: self.header(REFERER),
             country: self.country(),
@@ -129,4 +130,10 @@ impl<'a> Visit<'a> {
     fn header(&self, name: impl AsHeaderName) -> &'a [u8] {
         self.request.headers().get(name).map_or(b"", |value| value.as_bytes())
     }
+}
+
+/// As it was sent, without its leading slash.
+pub fn path_of(request: &RequestHead) -> &str {
+    let path = request.uri.path();
+    path.strip_prefix('/').unwrap_or(path)
 }

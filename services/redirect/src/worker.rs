@@ -17,7 +17,7 @@ use crate::answer::domain_of;
 use crate::cache::Front;
 use crate::journal::Writer;
 use crate::metrics::{self, Tally};
-use crate::visit::Visit;
+use crate::visit::{Visit, path_of};
 
 pub struct Worker {
     pub shared: Arc<Shared>,
@@ -42,12 +42,14 @@ impl Visits for Worker {
         if self.tally.is_trace_due() {
             return None;
         }
-        let (began, directory) = (Instant::now(), self.shared.context.directory.snapshot());
+        let directory = self.shared.context.directory.snapshot();
         let domain = Some(domain_of(request, &directory)).filter(|record| !record.removed)?;
-        let visit = Visit::new(request, &domain.domain, &self.shared.context.settings);
         let mut front = self.front.borrow_mut();
         // No code holds a percent sign, so a path that equals one needs no decoding. Nor is any code a route's path.
-        let link = front.get(visit.domain, visit.path(), began)?;
+        let search = front.search(&domain.domain, path_of(request));
+        let (began, visit) =
+            (Instant::now(), Visit::new(request, &domain.domain, &self.shared.context.settings));
+        let link = search.finish(began)?;
         let response = self.answer_unguarded(&visit, link, "", &directory)?;
         self.tally.begin();
         self.tally.looked_up(true);

@@ -14,7 +14,7 @@ const FALLBACK_VARIANT: &str = "fallback";
 #[derive(Debug)]
 pub struct Target {
     pub id: Id,
-    url: Destination,
+    pub url: Destination,
     status: RedirectStatus,
     forward_query: bool,
     pub forward_path: bool,

@@ -40,7 +40,7 @@ impl Worker {
                 Ok(Err(notice)) => return notice.into(),
                 Err(_) => return Notice::FormTooSlow.into(),
             };
-            match self.shared.passwords.check(target.id, hash, visit.address(), guess).await {
+            match self.shared.passwords.check(target.id, hash, visit.address, guess).await {
                 Ok(()) => {}
                 Err(Refusal::Busy) => return Notice::Unavailable.into(),
                 Err(refusal) => return pages::password(Some(refusal)),

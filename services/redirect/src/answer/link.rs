@@ -52,17 +52,14 @@ impl Worker {
         } else {
             StatusCode::from_u16(choice.status.get()).unwrap_or(StatusCode::FOUND)
         };
+        // First, while the URL is still on its way from memory.
+        let click = visit.counts().then(|| visit.click());
         let Some(response) = redirect(status, &choice.location(rest, visit.query()), choice.max_age) else {
             return Notice::Unavailable.into();
         };
-        if visit.counts() {
+        if let Some(click) = click {
             let utm = query::campaign(visit.query(), choice.destination);
-            self.journal.note(&Click {
-                link: Some(target.id),
-                variant: choice.variant,
-                utm: &utm,
-                ..visit.click()
-            });
+            self.journal.note(&Click { link: Some(target.id), variant: choice.variant, utm: &utm, ..click });
         }
         response
     }

@@ -9,7 +9,9 @@ use std::time::Instant;
 use firn_core::Link;
 use firn_core::visit::Target;
 use firn_runtime::directory::Snapshot;
+use prefetch_index::prefetch_index;
 
+use super::Key;
 use super::changes::Stamp;
 
 #[derive(Clone)]
@@ -36,7 +38,7 @@ pub(super) struct Freshness {
 
 pub struct Cached {
     pub target: Target,
-    pub(super) key: Arc<str>,
+    pub(super) key: Key,
     pub(super) freshness: Freshness,
     pub(super) bytes: u32,
     /// Usage only grows, and a new limit makes a new entry, so this is never taken back.
@@ -46,10 +48,18 @@ pub struct Cached {
 }
 
 impl Cached {
-    pub(super) fn new(key: Arc<str>, link: Link, freshness: Freshness) -> Self {
+    pub(super) fn new(key: Key, link: Link, freshness: Freshness) -> Self {
         let target = Target::from(link);
         let bytes = (size_of::<Self>() + key.len() + target.heap_bytes()).try_into().unwrap_or(u32::MAX);
         Self { target, key, freshness, bytes, spent: AtomicBool::new(false), passed: AtomicU64::new(0) }
+    }
+
+    /// Has the processor fetch an ordinary URL, which is in up to three lines of its cache, while it does other work.
+    pub(super) fn prefetch_url(&self) {
+        let url = self.target.url.as_str().as_bytes();
+        for place in [0, url.len() / 2, url.len().saturating_sub(1)] {
+            prefetch_index(url, place);
+        }
     }
 
     pub fn is_known_spent(&self) -> bool {

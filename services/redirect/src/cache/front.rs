@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use firn_core::Domain;
 use foldhash::fast::RandomState;
+use prefetch_index::prefetch_index;
 
 use super::{Cache, Cached, Question};
 
@@ -24,6 +25,12 @@ pub struct Front {
     sets: Vec<Set>,
     key: String,
     large: Option<Arc<Cached>>,
+}
+
+pub struct Search<'a> {
+    front: &'a mut Front,
+    set: usize,
+    mark: u32,
 }
 
 /// The slots that a key may have, in one line of the processor's cache.
@@ -44,25 +51,14 @@ impl Front {
         Self { cache, hasher: RandomState::default(), sets: Vec::new(), key: String::new(), large: None }
     }
 
-    /// The link with exactly this code, if it is cached and fresh.
-    pub fn get(&mut self, domain: &Domain, code: &str, now: Instant) -> Option<&Cached> {
-        self.cache.catch_up();
+    /// Begins to look for the link with exactly this code. Its slots are seldom in the processor's cache, so what the
+    /// caller does before [`Search::finish`] costs it little.
+    pub fn search(&mut self, domain: &Domain, code: &str) -> Search<'_> {
         self.key.clear();
         self.key.extend(Question::exact_key(domain, code));
         let (set, mark) = self.place_of(&self.key);
-        let is_fresh = |link: &Arc<Cached>| self.cache.is_fresh(&link.freshness, now);
-        let serves = |slot: &Slot| {
-            slot.mark == mark
-                && slot.visits < VISITS_PER_SHORTCUT
-                && slot.link.as_ref().is_some_and(|link| *link.key == *self.key && is_fresh(link))
-        };
-        if let Some(way) = self.sets.get(set).and_then(|set| set.0.iter().position(serves)) {
-            let slot = &mut self.sets[set].0[way];
-            slot.visits += 1;
-            return slot.link.as_deref();
-        }
-        let link = self.cache.links.get(self.key.as_str()).filter(is_fresh)?;
-        Some(self.keep(link))
+        prefetch_index(&self.sets, set);
+        Search { front: self, set, mark }
     }
 
     /// Makes a shortcut to a link that the cache has answered with.
@@ -87,5 +83,30 @@ impl Front {
     fn place_of(&self, key: &str) -> (usize, u32) {
         let hash = self.hasher.hash_one(key);
         ((((hash >> 32) * self.sets.len() as u64) >> 32) as usize, hash as u32)
+    }
+}
+
+impl<'a> Search<'a> {
+    /// The link, if it is cached and fresh.
+    pub fn finish(self, now: Instant) -> Option<&'a Cached> {
+        let Self { front, set, mark } = self;
+        front.cache.catch_up();
+        let is_fresh = |link: &Arc<Cached>| front.cache.is_fresh(&link.freshness, now);
+        let serves = |slot: &Slot| {
+            slot.mark == mark
+                && slot.visits < VISITS_PER_SHORTCUT
+                && slot.link.as_ref().is_some_and(|link| {
+                    link.prefetch_url();
+                    link.key == front.key && is_fresh(link)
+                })
+        };
+        if let Some(way) = front.sets.get(set).and_then(|set| set.0.iter().position(serves)) {
+            let slot = &mut front.sets[set].0[way];
+            slot.visits += 1;
+            return slot.link.as_deref();
+        }
+        let link = front.cache.links.get(front.key.as_str()).filter(is_fresh)?;
+        link.prefetch_url();
+        Some(front.keep(link))
     }
 }

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tracing::Instrument;
 
 use super::changes::Stamp;
-use super::{ABSENCE_LIFETIME, Answer, Cache, Cached, Freshness, Question, Unavailable};
+use super::{ABSENCE_LIFETIME, Answer, Cache, Cached, Freshness, Key, Question, Unavailable};
 
 const DEADLINE: Duration = Duration::from_secs(5);
 /// How long a read may hold up visitors who could be answered from a stale entry.
@@ -30,7 +30,7 @@ pub struct Loads(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    running: HashMap<(Arc<str>, Stamp), Load, RandomState>,
+    running: HashMap<(Key, Stamp), Load, RandomState>,
     /// How many of them are for a cached link.
     reloads: usize,
     failed_at: Option<Instant>,
@@ -47,7 +47,7 @@ struct Load {
 /// Takes a load off the list however its task ends.
 struct Running {
     cache: Arc<Cache>,
-    name: (Arc<str>, Stamp),
+    name: (Key, Stamp),
     is_reload: bool,
 }
 
@@ -65,7 +65,7 @@ impl Cache {
         self: &Arc<Self>,
         question: Question,
         link: LinkKey,
-        key: Arc<str>,
+        key: Key,
         has_stale_link: bool,
     ) -> Result<Answer, Unavailable> {
         let (now, name) = (Instant::now(), (key, self.stamps.take(&link)));

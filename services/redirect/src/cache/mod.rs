@@ -25,7 +25,7 @@ use self::entry::{Answer, Freshness};
 pub use self::front::Front;
 use self::loads::Loads;
 pub use self::lookup::{Found, Lookup};
-use self::question::{Question, Source};
+use self::question::{Key, Question, Source};
 
 /// With the time that a load may take, a change whose announcement is lost shows within a minute.
 pub const SHORT_LIFETIME: Duration = Duration::from_secs(55);
@@ -36,7 +36,7 @@ const ABSENCES_BYTES: u64 = 8 << 20;
 /// What moka and the allocator add to an entry.
 const ENTRY_OVERHEAD: usize = 300;
 
-type Shelf<T> = moka::sync::Cache<Arc<str>, T, RandomState>;
+type Shelf<T> = moka::sync::Cache<Key, T, RandomState>;
 
 pub struct Cache {
     source: Box<dyn Source>,
@@ -66,7 +66,7 @@ impl Cache {
         let absences = moka::sync::Cache::builder()
             .max_capacity(ABSENCES_BYTES)
             .eviction_policy(EvictionPolicy::lru())
-            .weigher(|key: &Arc<str>, _| (key.len() + ENTRY_OVERHEAD) as u32);
+            .weigher(|key: &Key, _| (key.len() + ENTRY_OVERHEAD) as u32);
         Arc::new(Self {
             source: Box::new(source),
             links: links.build_with_hasher(RandomState::default()),
@@ -111,7 +111,7 @@ impl Cache {
         self.links.get(key).map(Answer::Link).or_else(|| self.absences.get(key).map(Answer::Absent))
     }
 
-    fn remember(&self, key: &Arc<str>, answer: &Answer) {
+    fn remember(&self, key: &Key, answer: &Answer) {
         let stamp = answer.freshness().stamp;
         if !self.stamps.is_current(stamp) {
             return;

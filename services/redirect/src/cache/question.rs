@@ -6,6 +6,9 @@ use async_trait::async_trait;
 use firn_core::{Domain, Link, LinkKey};
 use firn_store::links::LinkStore;
 
+/// A short one is held in place, so comparing it costs no further wait for memory.
+pub(super) type Key = smol_str::SmolStr;
+
 #[derive(Debug, Clone, Copy)]
 pub enum Question {
     Exact,

@@ -123,7 +123,7 @@ async fn a_load_in_flight_cannot_undo_a_change() {
 async fn a_change_reaches_every_forgiven_spelling_and_every_worker_at_once() {
     let rig = Rig::warm().await;
     let mut front = Front::new(rig.cache.clone());
-    let mut shortcut = || front.get(&Domain::Default, "menu", Instant::now()).map(page_of);
+    let mut shortcut = || front.search(&Domain::Default, "menu").finish(Instant::now()).map(page_of);
     for page in ["old", "new"] {
         for path in ["MENU", "menu/", "Menu).", "menu"] {
             assert_eq!(rig.visit(path).await, page, "{path}");
