@@ -4,6 +4,7 @@ use std::io;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
+    /// Or beyond a limit, which the text names.
     #[error("{0}")]
     Malformed(String),
     /// The file can be read once `option`, a field of [`crate::Options`], says how.
@@ -13,7 +14,7 @@ pub enum FileError {
     RowTooLong(u64),
     #[error("cannot use a working file")]
     Io(#[from] io::Error),
-    /// Unwinds a reader whose caller has seen enough. It never leaves this crate.
+    /// Unwinds a reader whose caller has seen enough. Only [`crate::LinkFile::open_while`] answers with it.
     #[error("the reading was stopped")]
     Stopped,
 }

@@ -39,12 +39,23 @@ pub struct LinkFile {
 impl LinkFile {
     /// `scratch` is a folder for working files, which have no names and so never outlive the process.
     pub fn open(file: File, options: Options, scratch: &Path) -> Result<Self, FileError> {
-        let length = file.metadata()?.len();
-        let source = Source::open(file, &options)?;
+        Self::open_while(file, options, scratch, &|| true)
+    }
+
+    /// Gives up with [`FileError::Stopped`] once the file is no longer wanted.
+    pub fn open_while(
+        file: File,
+        options: Options,
+        scratch: &Path,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<Self, FileError> {
+        let source = Source::open(file, &options, scratch)?;
         let survey = |date_order| {
             let mut interpreter = Interpreter::new(&options, date_order);
-            let mut tally = Tally::new(length, scratch)?;
-            interpreter.read(&source, &mut |entry| tally.add(&entry, options.domain.as_ref()))?;
+            let mut tally = Tally::new(source.bytes()?, scratch)?;
+            interpreter.read(&source, &mut |entry| {
+                if is_wanted() { tally.add(&entry, options.domain.as_ref()) } else { Err(FileError::Stopped) }
+            })?;
             Ok::<_, FileError>((interpreter.finish(&source)?, tally))
         };
         let ((description, date_order), mut tally) = survey(options.date_order)?;

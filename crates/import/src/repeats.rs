@@ -1,6 +1,7 @@
-//! Finds the rows that name the same link. It sorts digests on disk, a part at a time, so that a long file needs no
-//! more memory than a short one.
+//! Finds the rows that name the same link. It spreads digests over files and compares one file's at a time, so that
+//! memory holds only a small share of the links.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
@@ -14,7 +15,7 @@ const FILE_BYTES_A_PART: u64 = 4 << 20;
 /// Each is an open file.
 const MAX_PARTS: u64 = 128;
 
-/// In this order, so that sorting brings one link's rows together with the right one first.
+/// In this order, so that the least of one link's rows is the right one.
 type Digest = [u64; 7];
 const KEY: std::ops::Range<usize> = 0..2;
 const RANK: usize = 2;
@@ -65,36 +66,44 @@ impl Tally {
         let mut marks = tempfile::tempfile_in(scratch)?;
         marks.set_len(self.entries * 8)?;
         for part in self.parts {
-            let mut digests = digests_in(part.into_inner()?)?;
-            digests.sort_unstable();
-            for rows in digests.chunk_by(|one, other| one[KEY] == other[KEY]) {
-                let winner = &rows[0];
-                for loser in &rows[1..] {
-                    let kind = if loser[URL] == winner[URL] {
-                        SAME
-                    } else if loser[RANK] != 0 && loser[OLD_HOST] == winner[OLD_HOST] {
-                        SUPERSEDED
-                    } else {
-                        CONTESTED
-                    };
-                    marks.seek(SeekFrom::Start(loser[ENTRY] * 8))?;
-                    marks.write_all(&(winner[LINE] << 2 | kind).to_le_bytes())?;
-                }
+            let mut part = part.into_inner()?;
+            let mut winners = HashMap::<[u64; 2], Digest>::new();
+            for digest in digests_in(&mut part)? {
+                let digest = digest?;
+                let winner = winners.entry([digest[0], digest[1]]).or_insert(digest);
+                *winner = digest.min(*winner);
+            }
+            for digest in digests_in(&mut part)? {
+                let row = digest?;
+                let winner = &winners[&row[KEY]];
+                let kind = if row[ENTRY] == winner[ENTRY] {
+                    continue;
+                } else if row[URL] == winner[URL] {
+                    SAME
+                } else if row[RANK] != 0 && row[OLD_HOST] == winner[OLD_HOST] {
+                    SUPERSEDED
+                } else {
+                    CONTESTED
+                };
+                marks.seek(SeekFrom::Start(row[ENTRY] * 8))?;
+                marks.write_all(&(winner[LINE] << 2 | kind).to_le_bytes())?;
             }
         }
         Ok(Repeats(marks))
     }
 }
 
-fn digests_in(mut part: File) -> io::Result<Vec<Digest>> {
-    let count = part.stream_position()? as usize / size_of::<Digest>();
+fn digests_in(part: &mut File) -> io::Result<impl Iterator<Item = io::Result<Digest>>> {
+    let count = part.metadata()?.len() / size_of::<Digest>() as u64;
     part.rewind()?;
     let mut part = BufReader::new(part);
-    let mut digests = vec![Digest::default(); count];
-    for word in digests.as_flattened_mut() {
-        *word = next_word(&mut part)?;
-    }
-    Ok(digests)
+    Ok((0..count).map(move |_| {
+        let mut digest = Digest::default();
+        for word in &mut digest {
+            *word = next_word(&mut part)?;
+        }
+        Ok(digest)
+    }))
 }
 
 fn next_word(from: &mut impl Read) -> io::Result<u64> {

@@ -8,7 +8,12 @@ use super::dates::Dates;
 use super::{Field, Format, Layout, cell, short_link};
 use crate::error::excerpt;
 use crate::read::trim;
-use crate::{Draft, Options, Verdict};
+use crate::{Draft, MAX_ROW_BYTES, Options, Verdict};
+
+/// Each short link of a row gets a copy of the rest of it.
+const MAX_CUSTOM_LINKS: usize = 100;
+/// A cause may quote the cell.
+const MAX_CAUSE_BYTES: usize = 500;
 
 pub(super) struct Row<'a> {
     pub layout: &'a Layout,
@@ -35,6 +40,16 @@ impl Row<'_> {
         };
         let domain = self.text(Field::Domain);
         let customs = cell::list(link(Field::CustomUrl), &[',', '|', ';', ' ', '\n']);
+        let row_bytes = || self.cells.iter().map(String::len).sum::<usize>();
+        if customs.len() > MAX_CUSTOM_LINKS
+            || customs.len() > 1 && customs.len() * row_bytes() > MAX_ROW_BYTES
+        {
+            let fault = format!(
+                "the row has {} custom links, and the limit is {MAX_CUSTOM_LINKS}, or 1 MiB for their copies of the row",
+                customs.len()
+            );
+            return vec![(old, Verdict::Rejected(fault))];
+        }
         let mut names = Vec::with_capacity(1 + customs.len());
         if old.is_some() || customs.is_empty() {
             names.push((old, short_link::read(self.layout.format, code, short_url, domain)));
@@ -155,7 +170,10 @@ impl Row<'_> {
         };
         let heading = &self.layout.headings[column];
         let heading = &heading[..heading.floor_char_boundary(100)];
-        read(text).map(Some).map_err(|cause| format!("{heading} {}: {cause}", excerpt(text)))
+        read(text).map(Some).map_err(|cause| {
+            let cause = cause.to_string();
+            format!("{heading} {}: {}", excerpt(text), &cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)])
+        })
     }
 
     fn destination(&self, field: Field) -> Result<Option<Destination>, String> {

@@ -4,22 +4,36 @@
 use std::collections::VecDeque;
 use std::io;
 
-use super::Record;
 use super::text::{Line, Lines, TOO_LONG};
+use super::{MAX_COLUMNS, Record, TOO_WIDE};
 use crate::{Delimiter, FileError, MAX_ROW_BYTES};
 
-/// Lines that a bad row looked at are read again, so this bounds the work that each can cause.
 const MAX_LINES_A_ROW: usize = 1000;
+/// Lines that a bad row looked at are read again. A stray quote costs the lines up to the next quote, so a real file
+/// is read twice at most. This bounds a file whose quotes chain from line to line.
+const MAX_READINGS: u64 = 8;
+const SPARE_BYTES: u64 = 64 << 10;
 
 pub(super) fn records(
     lines: Lines<'_>,
     delimiter: Delimiter,
     each: &mut dyn FnMut(Record) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
-    let mut window = Window { lines, held: VecDeque::new(), delimiter: delimiter.character() };
+    let delimiter = delimiter.character();
+    let mut window = Window { lines, held: VecDeque::new(), delimiter, row_bytes: 0, file_bytes: 0 };
+    let mut read = 0;
     while window.reach(0)? {
         let (line, too_long) = (window.held[0].number, window.held[0].too_long);
+        window.row_bytes = window.held[0].text.len();
         let row = if too_long { Err(TOO_LONG) } else { window.row()? };
+        read += window.row_bytes as u64;
+        if read > SPARE_BYTES + MAX_READINGS * window.file_bytes {
+            return Err(FileError::Malformed(format!(
+                "around line {line}, quotes do not pair up in row after row, and reading past them takes more than \
+                 the limit of {MAX_READINGS} passes over the file; write each quote inside a cell twice, and put the \
+                 cell in quotes"
+            )));
+        }
         window.held.drain(..=row.as_ref().map_or(0, |(_, last_line)| *last_line));
         each(Record { line, cells: row.map(|(cells, _)| cells).map_err(String::from) })?;
     }
@@ -30,6 +44,9 @@ struct Window<'a> {
     lines: Lines<'a>,
     held: VecDeque<Line>,
     delimiter: char,
+    /// The lines that the row in hand has looked at, and all lines so far.
+    row_bytes: usize,
+    file_bytes: u64,
 }
 
 /// A held line, and a byte of it.
@@ -45,8 +62,11 @@ enum Quoted {
 
 impl Window<'_> {
     fn reach(&mut self, index: usize) -> io::Result<bool> {
-        if self.held.len() <= index {
-            self.held.extend(self.lines.next()?);
+        if self.held.len() <= index
+            && let Some(line) = self.lines.next()?
+        {
+            self.file_bytes += line.text.len() as u64 + 1;
+            self.held.push_back(line);
         }
         Ok(index < self.held.len())
     }
@@ -79,6 +99,9 @@ impl Window<'_> {
             if at == self.held[line].text.len() {
                 return Ok(Ok((cells, line)));
             }
+            if cells.len() == MAX_COLUMNS {
+                return Ok(Err(TOO_WIDE));
+            }
             at += 1;
         }
     }
@@ -90,10 +113,11 @@ impl Window<'_> {
             let Some((inside, after)) = text[at..].split_once('"') else {
                 cell.extend([&text[at..], end]);
                 (line, at) = (line + 1, 0);
-                if line == MAX_LINES_A_ROW
-                    || !self.reach(line)?
-                    || self.held.range(..=line).map(|line| line.text.len()).sum::<usize>() > MAX_ROW_BYTES
-                {
+                if line == MAX_LINES_A_ROW || !self.reach(line)? {
+                    return Ok(Quoted::Unclosed);
+                }
+                self.row_bytes += self.held[line].text.len() + 1;
+                if self.row_bytes > MAX_ROW_BYTES {
                     return Ok(Quoted::Unclosed);
                 }
                 continue;

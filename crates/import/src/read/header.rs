@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::fs::File;
 
 use super::text::Text;
-use super::{Container, Head, Table, headerless, trim, workbook};
+use super::workbook::Workbook;
+use super::{Container, Head, TOO_WIDE, Table, delimited, head_of, headerless, trim};
 use crate::error::excerpt;
 use crate::meaning::Layout;
 use crate::{Delimiter, Field, FileError, Options};
@@ -18,10 +19,30 @@ pub(super) fn in_text(
     use Delimiter::{Comma, None, Pipe, Semicolon, Tab};
     // With one column, a comma is part of a URL. So `None` comes first, and wins a tie.
     let delimiters = options.delimiter.map_or(vec![None, Tab, Comma, Semicolon, Pipe], |given| vec![given]);
-    let mut heads = Vec::new();
+    // A limit that one delimiter runs into matters only if no other can read the file.
+    let (mut heads, mut limit) = (Vec::new(), Option::None);
     for delimiter in delimiters {
-        heads.push((delimiter, Container::Delimited(text, delimiter).head(file)?));
+        let lines = text.lines(file)?;
+        let (head, hit) = match head_of(|each| delimited::records(lines, delimiter, each)) {
+            Ok((head, too_wide)) => (head, too_wide.map(|line| format!("line {line}: {TOO_WIDE}"))),
+            Err(FileError::Malformed(cause)) => (Head::new(), Some(cause)),
+            Err(error) => return Err(error),
+        };
+        limit = limit.or(hit);
+        heads.push((delimiter, head));
     }
+    let (delimiter, table) = table_in(file, text, &heads, options, notes)
+        .map_err(|error| limit.map_or(error, FileError::Malformed))?;
+    Ok((Container::Delimited(text, delimiter), checked(table)?))
+}
+
+fn table_in(
+    file: &File,
+    text: Text,
+    heads: &[(Delimiter, Head)],
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<(Delimiter, Table), FileError> {
     if heads.iter().all(|(_, head)| head.is_empty()) {
         return Err(match text.lines(file)?.next()? {
             Some(line) if line.too_long => FileError::RowTooLong(line.number),
@@ -29,22 +50,19 @@ pub(super) fn in_text(
         });
     }
     let headers = heads.iter().filter_map(|(delimiter, head)| Some((*delimiter, find(head, options)?)));
-    let (delimiter, table) = match headers.min_by_key(|(_, table)| strength(table)) {
-        Some((delimiter, table)) => (delimiter, checked(table)?),
-        Option::None => {
-            let (delimiter, head) = headerless::delimiter(&heads, options, notes)?;
-            (*delimiter, checked(headerless::table(head, options, notes)?)?)
-        }
-    };
-    Ok((Container::Delimited(text, delimiter), table))
+    if let Some(found) = headers.min_by_key(|(_, table)| strength(table)) {
+        return Ok(found);
+    }
+    let (delimiter, head) = headerless::delimiter(heads, options, notes)?;
+    Ok((*delimiter, headerless::table(head, options, notes)?))
 }
 
 pub(super) fn in_workbook(
-    file: &File,
+    workbook: Workbook,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<(Container, Table), FileError> {
-    let mut sheets = workbook::sheets(file)?;
+    let mut sheets = workbook.sheets();
     if let Some(wanted) = &options.sheet {
         let all = listed(&sheets);
         sheets.retain(|name| name.to_lowercase() == wanted.to_lowercase());
@@ -52,27 +70,29 @@ pub(super) fn in_workbook(
             return Err(FileError::unclear("sheet", format!("--sheet must name one of these: {all}")));
         }
     }
-    let (mut found, mut first_error) = (Vec::new(), None);
+    // The first sheet with a header, or else the first with links.
+    let (mut chosen, mut others, mut first_error) = (None::<(String, Table, _)>, Vec::new(), None);
+    let mut room = workbook.room();
     for name in sheets {
-        let (head, mut assumed) = (Container::Sheet(name.clone()).head(file)?, Vec::new());
+        let (head, mut assumed) = (workbook.head(&name, &mut room)?, Vec::new());
         match find(&head, options).map_or_else(|| headerless::table(&head, options, &mut assumed), Ok) {
-            Ok(table) => found.push((name, table, assumed)),
+            Ok(table) if chosen.as_ref().is_none_or(|(_, best, _)| table.has_header && !best.has_header) => {
+                others.extend(chosen.replace((name, table, assumed)).map(|(name, ..)| name));
+            }
+            Ok(_) => others.push(name),
             Err(error) if !head.is_empty() => first_error = first_error.or(Some(error)),
             Err(_) => {}
         }
     }
-    found.sort_by_key(|(_, table, _)| !table.has_header);
-    let mut found = found.into_iter();
-    let Some((name, table, assumed)) = found.next() else {
+    let Some((name, table, assumed)) = chosen else {
         return Err(first_error.unwrap_or_else(|| FileError::Malformed("the workbook is empty".into())));
     };
     notes.extend(assumed);
-    let others: Vec<_> = found.map(|(name, ..)| name).collect();
     if !others.is_empty() {
         let (name, others) = (excerpt(&name), listed(&others));
         notes.push(format!("Only the sheet {name} was read. Choose another with --sheet: {others}."));
     }
-    Ok((Container::Sheet(name), checked(table)?))
+    Ok((Container::Sheet(Box::new(workbook), name), checked(table)?))
 }
 
 /// The record that names a destination and the most other fields. A title may stand above it.

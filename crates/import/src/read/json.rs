@@ -10,11 +10,15 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde_json::Value;
 
 use super::text::{Lines, TOO_LONG, Text};
-use super::{Container, Each, Record, trim};
+use super::{Container, Each, MAX_COLUMNS, Record, TOO_WIDE, trim};
 use crate::{Field, FileError, MAX_ROW_BYTES};
 
 /// The keys under which APIs list their links.
 const LISTS: [&str; 7] = ["links", "data", "shortUrls", "items", "results", "urls", "records"];
+/// Each nested field repeats the names above it.
+const MAX_NESTED_NAME_BYTES: usize = 256;
+const NAME_TOO_LONG: &str =
+    "a nested field's name, with those above it, is longer than the limit of 256 bytes";
 
 /// `None` if the text is not JSON.
 pub(super) fn container(file: &File, text: Text) -> Result<Option<Container>, FileError> {
@@ -158,7 +162,7 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let (line, mut row) = (self.begin_row(), Vec::new());
+        let (line, mut row) = (self.begin_row(), Fields::default());
         let (mut is_page, mut is_link) = (false, false);
         while let Some(key) = map.next_key::<String>()? {
             // YOURLS keys its links link_1, link_2 and so on.
@@ -169,10 +173,15 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
             } else {
                 let value = map.next_value::<Value>()?;
                 is_link = is_link || (value.is_string() && Field::Url.is_named(&key));
-                flatten(key, value, &mut row);
+                row.add(key, value);
             }
         }
-        if row.is_empty() || (is_page && !is_link) { Ok(()) } else { self.emit(line, Ok(row)) }
+        match row.fault {
+            _ if is_page && !is_link => Ok(()),
+            Some(fault) => self.emit(line, Err(fault)),
+            None if row.cells.is_empty() => Ok(()),
+            None => self.emit(line, Ok(row.cells)),
+        }
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
@@ -205,14 +214,40 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
     }
 }
 
-/// A nested field is headed like `meta.validUntil`. An array stays JSON.
-fn flatten(heading: String, value: Value, row: &mut Vec<(String, String)>) {
-    match value {
-        Value::Object(fields) => {
-            fields.into_iter().for_each(|(key, value)| flatten(format!("{heading}.{key}"), value, row));
+/// An object as headings and cells. Past a limit it takes no more.
+#[derive(Default)]
+struct Fields {
+    cells: Vec<(String, String)>,
+    text_bytes: usize,
+    fault: Option<&'static str>,
+}
+
+impl Fields {
+    /// A nested field is headed like `meta.validUntil`. An array stays JSON.
+    fn add(&mut self, heading: String, value: Value) {
+        let text = match value {
+            _ if self.fault.is_some() => return,
+            Value::Object(fields) => {
+                for (key, value) in fields {
+                    if heading.len() + key.len() >= MAX_NESTED_NAME_BYTES {
+                        self.fault = Some(NAME_TOO_LONG);
+                        return;
+                    }
+                    self.add(format!("{heading}.{key}"), value);
+                }
+                return;
+            }
+            Value::Null => String::new(),
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        self.text_bytes += heading.len() + text.len();
+        if self.cells.len() == MAX_COLUMNS {
+            self.fault = Some(TOO_WIDE);
+        } else if self.text_bytes > MAX_ROW_BYTES {
+            self.fault = Some(TOO_LONG);
+        } else {
+            self.cells.push((heading, text));
         }
-        Value::Null => row.push((heading, String::new())),
-        Value::String(text) => row.push((heading, text)),
-        other => row.push((heading, other.to_string())),
     }
 }

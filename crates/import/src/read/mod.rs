@@ -4,20 +4,28 @@ mod delimited;
 mod header;
 mod headerless;
 mod json;
+mod package;
 mod text;
 mod workbook;
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::path::Path;
 
 use crate::error::unless_stopped;
 use crate::meaning::Layout;
 use crate::{Delimiter, FileError, Options};
 pub(crate) use header::listed;
 use text::Text;
+use workbook::Workbook;
 
 /// How many records may stand above the header, and are used to tell a file's shape.
 const HEAD_RECORDS: usize = 50;
+/// Fewer do, if they are very large.
+const HEAD_BYTES: usize = 2 << 20;
+/// Excel's own limit.
+const MAX_COLUMNS: usize = 16_384;
+const TOO_WIDE: &str = "the row has more cells than the limit of 16,384";
 
 pub(crate) struct Record {
     pub line: u64,
@@ -44,22 +52,21 @@ pub(crate) struct Table {
     pub has_header: bool,
 }
 
-#[derive(Clone)]
 enum Container {
     Delimited(Text, Delimiter),
-    Sheet(String),
+    Sheet(Box<Workbook>, String),
     Json(Text),
     JsonLines(Text),
 }
 
 impl Source {
-    pub(crate) fn open(mut file: File, options: &Options) -> Result<Self, FileError> {
+    pub(crate) fn open(mut file: File, options: &Options, scratch: &Path) -> Result<Self, FileError> {
         let mut magic = Vec::new();
         file.rewind()?;
         (&file).take(4).read_to_end(&mut magic)?;
         let mut notes = Vec::new();
         let (container, table) = match magic[..] {
-            [b'P', b'K', 3, 4] => header::in_workbook(&file, options, &mut notes)?,
+            [b'P', b'K', 3, 4] => header::in_workbook(Workbook::open(&file, scratch)?, options, &mut notes)?,
             [0xd0, 0xcf, 0x11, 0xe0] => {
                 return Err(FileError::Malformed(
                     "this is an old or encrypted Excel file; save it as xlsx or CSV".into(),
@@ -82,45 +89,57 @@ impl Source {
         Ok(Self { file, container, table: Some(table), notes })
     }
 
-    pub(crate) fn records(&self, each: Each<'_>) -> Result<(), FileError> {
-        self.container.records(&self.file, each)
-    }
-}
-
-impl Container {
-    /// Empty records are left out.
-    fn records(&self, file: &File, each: Each<'_>) -> Result<(), FileError> {
-        let mut filled = |mut record: Record| {
-            if let Ok(cells) = &mut record.cells {
-                cells.truncate(
-                    cells.iter().rposition(|cell| !trim(cell).is_empty()).map_or(0, |last| last + 1),
-                );
-                if cells.is_empty() {
-                    return Ok(());
-                }
-            }
-            each(record, None)
-        };
-        match self {
-            Self::Delimited(text, delimiter) => {
-                delimited::records(text.lines(file)?, *delimiter, &mut filled)
-            }
-            Self::Sheet(name) => workbook::records(file, name, &mut filled),
-            Self::Json(text) => json::document(text.reader(file)?, 1, each),
-            Self::JsonLines(text) => json::lines(text.lines(file)?, each),
+    /// About how much text it holds.
+    pub(crate) fn bytes(&self) -> Result<u64, FileError> {
+        match &self.container {
+            Container::Sheet(workbook, _) => Ok(workbook.unpacked_bytes),
+            _ => Ok(self.file.metadata()?.len()),
         }
     }
 
-    /// The first records that can be read, with their lines.
-    fn head(&self, file: &File) -> Result<Head, FileError> {
-        let (mut head, mut seen) = (Vec::new(), 0);
-        unless_stopped(self.records(file, &mut |record, _| {
-            head.extend(record.cells.ok().map(|cells| (record.line, cells)));
-            seen += 1;
-            if seen < HEAD_RECORDS { Ok(()) } else { Err(FileError::Stopped) }
-        }))?;
-        Ok(head)
+    /// Empty records are left out.
+    pub(crate) fn records(&self, each: Each<'_>) -> Result<(), FileError> {
+        let mut if_filled = |record| filled(record).map_or(Ok(()), |record| each(record, None));
+        match &self.container {
+            Container::Delimited(text, delimiter) => {
+                delimited::records(text.lines(&self.file)?, *delimiter, &mut if_filled)
+            }
+            Container::Sheet(workbook, name) => {
+                workbook.records_within(name, &mut workbook.room(), &mut if_filled)
+            }
+            Container::Json(text) => json::document(text.reader(&self.file)?, 1, each),
+            Container::JsonLines(text) => json::lines(text.lines(&self.file)?, each),
+        }
     }
+}
+
+/// Without the empty cells at its end. `None` if that leaves nothing.
+fn filled(mut record: Record) -> Option<Record> {
+    if let Ok(cells) = &mut record.cells {
+        cells.truncate(cells.iter().rposition(|cell| !trim(cell).is_empty())? + 1);
+    }
+    Some(record)
+}
+
+/// The first records that can be read, with their lines, and the first line that has too many cells.
+fn head_of(
+    records: impl FnOnce(&mut dyn FnMut(Record) -> Result<(), FileError>) -> Result<(), FileError>,
+) -> Result<(Head, Option<u64>), FileError> {
+    let (mut head, mut too_wide, mut seen, mut bytes) = (Vec::new(), None, 0, 0);
+    unless_stopped(records(&mut |record| {
+        let Some(Record { line, cells }) = filled(record) else { return Ok(()) };
+        match cells {
+            Ok(mut cells) => {
+                cells.shrink_to_fit();
+                bytes += size_of_val(&cells[..]) + cells.iter().map(String::len).sum::<usize>();
+                head.push((line, cells));
+            }
+            Err(fault) => too_wide = too_wide.or((fault == TOO_WIDE).then_some(line)),
+        }
+        seen += 1;
+        if seen < HEAD_RECORDS && bytes < HEAD_BYTES { Ok(()) } else { Err(FileError::Stopped) }
+    }))?;
+    Ok((head, too_wide))
 }
 
 type Head = Vec<(u64, Vec<String>)>;

@@ -1,49 +1,113 @@
 //! Excel workbooks, a cell at a time.
 
 use std::fs::File;
-use std::io::{BufReader, Seek};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::Record;
+use super::package::{Package, not_a_workbook, too_large};
 use super::text::TOO_LONG;
+use super::{Head, MAX_COLUMNS, Record};
 use crate::{FileError, MAX_ROW_BYTES};
 
-/// Excel's own limit.
-const MAX_COLUMNS: usize = 16_384;
+/// A cell of a few bytes can name a long text, or stand far to the right. A sheet may yield this much, and so many
+/// times its file's size.
+const YIELD_BYTES: u64 = 64 << 20;
+const YIELD_TIMES: u64 = 500;
 
-/// Those that a user sees.
-pub(super) fn sheets(file: &File) -> Result<Vec<String>, FileError> {
-    let workbook = open(file)?;
-    let shown = workbook.sheets_metadata().iter();
-    let shown =
-        shown.filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
-    Ok(shown.map(|sheet| sheet.name.clone()).collect())
+pub(super) struct Workbook {
+    xlsx: Mutex<Xlsx<Metered>>,
+    file_bytes: u64,
+    bytes_read: Arc<AtomicU64>,
+    pub unpacked_bytes: u64,
 }
 
-pub(super) fn records(
-    file: &File,
-    sheet: &str,
-    each: &mut dyn FnMut(Record) -> Result<(), FileError>,
-) -> Result<(), FileError> {
-    let mut workbook = open(file)?;
-    let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
-    let (mut line, mut cells, mut bytes) = (0, Vec::new(), 0);
-    loop {
-        let cell = reader.next_cell().map_err(unreadable)?;
-        let next_line = cell.as_ref().map_or(u64::MAX, |cell| u64::from(cell.get_position().0) + 1);
-        if next_line != line {
-            let row = std::mem::take(&mut cells);
-            each(Record { line, cells: if bytes > MAX_ROW_BYTES { Err(TOO_LONG.into()) } else { Ok(row) } })?;
-            (line, bytes) = (next_line, 0);
+impl Workbook {
+    pub(super) fn open(file: &File, scratch: &Path) -> Result<Self, FileError> {
+        let Package { copy, unpacked_bytes } = Package::measure(file, scratch)?;
+        let (file_bytes, bytes_read) = (copy.metadata()?.len(), Arc::<AtomicU64>::default());
+        let xlsx = Xlsx::new(Metered(BufReader::new(copy), bytes_read.clone())).map_err(not_a_workbook)?;
+        bytes_read.store(0, Relaxed);
+        Ok(Self { xlsx: Mutex::new(xlsx), file_bytes, bytes_read, unpacked_bytes })
+    }
+
+    /// Those that a user sees.
+    pub(super) fn sheets(&self) -> Vec<String> {
+        let xlsx = self.xlsx.lock().unwrap_or_else(PoisonError::into_inner);
+        let shown = xlsx.sheets_metadata().iter();
+        let shown =
+            shown.filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
+        shown.map(|sheet| sheet.name.clone()).collect()
+    }
+
+    /// Once for each sheet at most. `room` is what they may still yield between them.
+    pub(super) fn head(&self, sheet: &str, room: &mut u64) -> Result<Head, FileError> {
+        if self.bytes_read.load(Relaxed) > 2 * self.file_bytes {
+            return Err(not_a_workbook("several of its sheets are one and the same part"));
         }
-        let Some(cell) = cell else { return Ok(()) };
-        let (column, text) = (cell.get_position().1 as usize, text_of(cell.get_value()));
-        bytes += text.len();
-        if !text.is_empty() && column < MAX_COLUMNS && bytes <= MAX_ROW_BYTES {
-            cells.resize(cells.len().max(column + 1), String::new());
-            cells[column] = text;
+        Ok(super::head_of(|each| self.records_within(sheet, room, each))?.0)
+    }
+
+    pub(super) fn room(&self) -> u64 {
+        YIELD_BYTES + YIELD_TIMES * self.file_bytes
+    }
+
+    pub(super) fn records_within(
+        &self,
+        sheet: &str,
+        room: &mut u64,
+        each: &mut dyn FnMut(Record) -> Result<(), FileError>,
+    ) -> Result<(), FileError> {
+        let mut xlsx = self.xlsx.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reader = xlsx.worksheet_cells_reader(sheet).map_err(not_a_workbook)?;
+        let (mut line, mut cells, mut bytes) = (0, Vec::new(), 0);
+        loop {
+            let cell = reader.next_cell().map_err(not_a_workbook)?;
+            let next_line = cell.as_ref().map_or(u64::MAX, |cell| u64::from(cell.get_position().0) + 1);
+            if next_line != line {
+                let row = std::mem::take(&mut cells);
+                let row = if bytes > MAX_ROW_BYTES { Err(TOO_LONG.into()) } else { Ok(row) };
+                each(Record { line, cells: row })?;
+                (line, bytes) = (next_line, 0);
+            }
+            let Some(cell) = cell else { return Ok(()) };
+            let (column, text) = (cell.get_position().1 as usize, text_of(cell.get_value()));
+            let mut yielded = text.len();
+            bytes += text.len();
+            if !text.is_empty() && column < MAX_COLUMNS && bytes <= MAX_ROW_BYTES {
+                yielded += (column + 1).saturating_sub(cells.len()) * size_of::<String>();
+                cells.resize(cells.len().max(column + 1), String::new());
+                cells[column] = text;
+            }
+            *room = room.checked_sub(yielded as u64).ok_or_else(|| self.yields_too_much())?;
         }
+    }
+
+    fn yields_too_much(&self) -> FileError {
+        too_large(&format!(
+            "its cells hold more than the limit of {} MiB ({} MiB plus {YIELD_TIMES} times the file's size)",
+            self.room() >> 20,
+            YIELD_BYTES >> 20
+        ))
+    }
+}
+
+/// Counts the bytes that are read.
+struct Metered(BufReader<File>, Arc<AtomicU64>);
+
+impl Read for Metered {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&length| _ = self.1.fetch_add(length as u64, Relaxed))
+    }
+}
+
+impl Seek for Metered {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
     }
 }
 
@@ -62,15 +126,4 @@ fn text_of(value: &DataRef<'_>) -> String {
         }
         DataRef::DateTime(beyond_the_calendar) => beyond_the_calendar.as_f64().to_string(),
     }
-}
-
-fn open(mut file: &File) -> Result<Xlsx<BufReader<&File>>, FileError> {
-    file.rewind()?;
-    Xlsx::new(BufReader::new(file)).map_err(unreadable)
-}
-
-fn unreadable(error: XlsxError) -> FileError {
-    FileError::Malformed(format!(
-        "this is a zip file, but not a whole xlsx workbook ({error}); unpack it, or save it as xlsx or CSV"
-    ))
 }

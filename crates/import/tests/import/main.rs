@@ -5,6 +5,7 @@
 mod ambiguity;
 mod bad_rows;
 mod formats;
+mod limits;
 mod round_trip;
 mod saved_files;
 mod values;
