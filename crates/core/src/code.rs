@@ -37,6 +37,11 @@ pub enum CodeError {
 }
 
 impl Code {
+    /// Trusts the text, which Firn wrote. A later version may allow codes that this one does not.
+    pub fn from_stored(text: &str) -> Self {
+        Self(text.into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -4,9 +4,12 @@
 pub mod backup;
 pub mod clicks;
 pub mod codes;
+pub mod document;
 mod error;
 pub mod links;
 pub mod registry;
+pub mod retention;
+mod salvage;
 pub mod scylla;
 pub mod sqlite;
 mod telemetry;

@@ -8,14 +8,27 @@ use firn_core::key::ApiKey;
 use firn_core::link::Tag;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use crate::{Result, Swap};
+use crate::document::{self, Document, Readable};
+use crate::{Result, Swap, salvage};
 
 /// Its serde form is stored, so fields are only ever added, with defaults.
 pub trait Record: Serialize + DeserializeOwned + Send + Sync {
     const KIND: &'static str;
     /// Unique within the kind.
     fn name(&self) -> String;
+
+    /// See [`Readable::salvage`].
+    fn salvage(_json: Value) -> Option<Self> {
+        None
+    }
+}
+
+impl<T: Record> Readable for T {
+    fn salvage(json: Value) -> Option<Self> {
+        Record::salvage(json)
+    }
 }
 
 /// A record as it was read. Only its holder can replace or remove that revision.
@@ -45,19 +58,30 @@ pub trait RecordStore: Send + Sync {
 pub struct Registry(pub(crate) Arc<dyn RecordStore>);
 
 impl Registry {
-    /// In order of name.
+    /// In order of name, without those that cannot be read.
     pub async fn all<T: Record>(&self) -> Result<Vec<T>> {
-        self.0.all(T::KIND).await?.into_iter().map(|row| Ok(decode(row)?.record)).collect()
+        Ok(self.texts::<T>().await?.iter().filter_map(|text| document::decode_or_skip(text)).collect())
+    }
+
+    /// As they are stored.
+    pub(crate) async fn texts<T: Record>(&self) -> Result<Vec<String>> {
+        Ok(self.0.all(T::KIND).await?.into_iter().map(|row| row.record).collect())
     }
 
     pub async fn get<T: Record>(&self, name: &str) -> Result<Option<Stored<T>>> {
         self.0.get(T::KIND, name).await?.map(decode).transpose()
     }
 
-    /// `old` is the revision that was read, or `None` if there was no such record.
+    /// `old` is the revision that was read, or `None` if there was no such record. What that revision holds beyond
+    /// this version's fields is kept.
     pub async fn put<T: Record>(&self, old: Option<i64>, record: &T) -> Result<Swap> {
-        let row = Stored { record: serde_json::to_string(record)?, revision: rand::random() };
-        self.0.swap(T::KIND, &record.name(), old, Some(row)).await
+        let name = record.name();
+        let stored = if old.is_some() { self.0.get(T::KIND, &name).await? } else { None };
+        let text = match stored.and_then(|row| Document::<T>::read(row.record).ok()) {
+            Some(stored) => stored.edited(record)?,
+            None => serde_json::to_string(record)?,
+        };
+        self.0.swap(T::KIND, &name, old, Some(Stored { record: text, revision: rand::random() })).await
     }
 
     /// The stored record of this name, which is `record` if there was none.
@@ -82,6 +106,18 @@ impl Registry {
         }
     }
 
+    /// Writes a record from a backup, as it was stored, over whatever has its name.
+    pub(crate) async fn restore<T: Record>(&self, saved: &Document<T>) -> Result<()> {
+        let name = saved.value().name();
+        loop {
+            let old = self.0.get(T::KIND, &name).await?.map(|row| row.revision);
+            let row = Stored { record: saved.text().to_owned(), revision: rand::random() };
+            if self.0.swap(T::KIND, &name, old, Some(row)).await? == Swap::Done {
+                return Ok(());
+            }
+        }
+    }
+
     /// Says whether there was such a record.
     pub async fn remove<T: Record>(&self, name: &str) -> Result<bool> {
         let mut existed = false;
@@ -96,13 +132,16 @@ impl Registry {
 }
 
 fn decode<T: Record>(row: Stored<String>) -> Result<Stored<T>> {
-    Ok(Stored { record: serde_json::from_str(&row.record)?, revision: row.revision })
+    Ok(Stored { record: document::decode(&row.record)?, revision: row.revision })
 }
 
 impl Record for DomainRecord {
     const KIND: &'static str = "domain";
     fn name(&self) -> String {
         self.domain.as_stored().into()
+    }
+    fn salvage(json: Value) -> Option<Self> {
+        salvage::domain(json)
     }
 }
 
@@ -111,6 +150,9 @@ impl Record for ApiKey {
     fn name(&self) -> String {
         self.hash.clone()
     }
+    fn salvage(json: Value) -> Option<Self> {
+        salvage::key(json)
+    }
 }
 
 impl Record for Tag {
@@ -118,11 +160,17 @@ impl Record for Tag {
     fn name(&self) -> String {
         self.name.clone()
     }
+    fn salvage(json: Value) -> Option<Self> {
+        salvage::tag(json)
+    }
 }
 
 impl Record for BlockedHost {
     const KIND: &'static str = "blocked_host";
     fn name(&self) -> String {
         self.name.to_string()
+    }
+    fn salvage(json: Value) -> Option<Self> {
+        salvage::blocked_host(json)
     }
 }

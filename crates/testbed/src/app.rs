@@ -103,7 +103,7 @@ impl AppBuilder {
     }
 
     pub fn start_on(self, store: TestStore) -> TestApp {
-        let (process, api) = self.launch(&store, &crate::unique("admin"));
+        let (process, api) = self.launch(&store, &crate::random_key());
         TestApp { api, process, store, settings: self }
     }
 

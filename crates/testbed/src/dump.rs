@@ -39,6 +39,15 @@ impl TestStore {
         Ok(script)
     }
 
+    /// All that is stored, for a search: the folder's files, or the keyspace's rows.
+    pub async fn contents(&self) -> Result<String> {
+        if self.keyspace.is_some() {
+            return self.dump().await;
+        }
+        let files = fs::read_dir(self.folder())?.flatten().flat_map(|entry| fs::read(entry.path()));
+        Ok(files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect())
+    }
+
     /// A private keyspace that holds a dump, and has not been migrated.
     pub async fn from_dump(script: &str) -> Result<Self> {
         let store = Self::unmade();

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 pub use api::{Answer, Api, BROWSER};
 pub use app::{AppBuilder, TestApp};
 pub use process::{Process, Signal, cargo, program, release_program};
-pub use stores::{Backend, TestStore};
+pub use stores::{Backend, TestStore, settle_retention};
 
 pub fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
@@ -29,6 +29,11 @@ pub fn workspace_root() -> &'static Path {
 /// A name that no other test uses, in this run or an earlier one. It is a valid code, tag and host label.
 pub fn unique(stem: &str) -> String {
     format!("{stem}-{:012x}", rand::random::<u64>() >> 16)
+}
+
+/// An admin key that could not be guessed.
+pub fn random_key() -> String {
+    hex::encode(rand::random::<[u8; 32]>())
 }
 
 /// Waits for `probe` to be `Ok`. Its last error is shown if it never is.

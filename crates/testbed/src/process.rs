@@ -1,6 +1,7 @@
 //! A child process that is killed when it is dropped, and whose output is kept.
 
 use std::io::{Read, Seek};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -24,20 +25,19 @@ pub fn program(name: &str) -> Command {
     without_settings(found.unwrap_or_else(|| panic!("{name} is not built: run `cargo build --workspace`")))
 }
 
-/// The same, optimised. It is built first if need be, unless `FIRN_BENCH_PROGRAMS` names a folder that holds another build.
+/// The same, with the `dist` profile. It is built first if need be, unless `FIRN_BENCH_PROGRAMS` names a folder that
+/// holds another build.
 pub fn release_program(name: &str) -> Result<Command> {
     if let Some(folder) = std::env::var_os("FIRN_BENCH_PROGRAMS") {
         return Ok(without_settings(PathBuf::from(folder).join(name)));
     }
-    let built = cargo()
-        // With `firn` among the packages, all four programs share one build of their dependencies.
-        .args(["build", "--release", "--package", "firn", "--package", name, "--bin", name])
-        .current_dir(crate::workspace_root())
-        .status()?;
-    ensure!(built.success(), "the release build of {name} failed");
+    let built = cargo().args(["build", "--profile", "dist"]).current_dir(crate::workspace_root()).status()?;
+    ensure!(built.success(), "the optimised build failed");
     let target = std::env::var_os("CARGO_TARGET_DIR")
         .map_or_else(|| crate::workspace_root().join("target"), PathBuf::from);
-    Ok(without_settings(target.join("release").join(name)))
+    let mut command = without_settings(target.join("dist/firn"));
+    command.arg0(name);
+    Ok(command)
 }
 
 /// For a task that cargo itself is running.

@@ -2,8 +2,11 @@
 
 use std::fs::{self, File};
 use std::path::Path;
+use std::time::Duration;
 
+use firn_core::UnixMillis;
 use firn_store::Store;
+use firn_store::retention::{Agreement, Report};
 use firn_store::scylla::Replication;
 use scylla::client::session_builder::SessionBuilder;
 use sha2::{Digest, Sha256};
@@ -114,6 +117,13 @@ impl Drop for TestStore {
         // On a thread of its own, since a runtime cannot be blocked on from inside another.
         let _ = std::thread::spawn(|| tokio::runtime::Runtime::new().unwrap().block_on(drop_keyspace)).join();
     }
+}
+
+/// As if replicas had run for two days with this retention, so that clicks may expire.
+pub async fn settle_retention(store: &Store, retention: Duration) {
+    let mut agreement = Agreement::default();
+    agreement.hear(Report { now: UnixMillis::now(), retention }, Duration::from_secs(48 * 3600), None);
+    store.registry.set(&agreement).await.unwrap();
 }
 
 fn private_name() -> String {

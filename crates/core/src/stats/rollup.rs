@@ -55,7 +55,7 @@ impl Tally {
         if self.counts[id as usize] == 0 {
             self.touched.push(id);
         }
-        self.counts[id as usize] += count;
+        self.counts[id as usize] = self.counts[id as usize].saturating_add(count);
     }
 
     fn drain_into(&mut self, terms: &Terms, out: &mut Vec<u8>) {

@@ -27,6 +27,11 @@ pub fn unpack(packed: &[u8]) -> Result<Vec<u8>, Malformed> {
     lz4_flex::block::decompress(reader.0, length).map_err(|_| Malformed)
 }
 
+/// What [`unpack`] would allocate.
+pub fn unpacked_length(packed: &[u8]) -> Result<u64, Malformed> {
+    Reader(packed.strip_prefix(&[FORMAT]).ok_or(Malformed)?).number()
+}
+
 pub trait Put {
     fn put_number(&mut self, number: u64);
     fn put_word(&mut self, word: u64);

@@ -1,5 +1,6 @@
 //! Backups. They go through the store's traits alone, so what either store saved, either can restore.
 
+mod check;
 mod format;
 mod restore;
 mod save;
@@ -8,7 +9,7 @@ use std::io;
 
 pub use format::{Contents, is_backup};
 pub use restore::Verified;
-pub use save::save;
+pub use save::{Saved, save, save_readable};
 
 use crate::StoreError;
 use crate::workers::OtherLayout;

@@ -6,16 +6,20 @@ use std::io::{Read, Seek};
 use firn_core::{Link, UnixMillis};
 use serde::{Deserialize, Serialize};
 
+use super::check::Check;
 use super::format::{Part, Reader, SavedLink};
 use super::{BackupError, Contents};
 use crate::Store;
-use crate::links::{Claim, LinkQuery};
+use crate::document::Document;
+use crate::links::Claim;
 use crate::registry::Record;
 use crate::workers::{IdState, restore_id_state};
 
 const BATCH: usize = 2000;
+const BATCH_BYTES: usize = 8 << 20;
+const EVENTS_A_WRITE: usize = 16;
 
-/// Holding one proves that the file is whole.
+/// Holding one proves that the file is whole, and that all of it can be restored.
 pub struct Verified<R> {
     file: R,
     contents: Contents,
@@ -37,14 +41,12 @@ impl Record for Restoring {
 
 impl<R: Read + Seek> Verified<R> {
     pub fn read(mut file: R) -> Result<Self, BackupError> {
-        let (mut reader, mut ids) = (Reader::begin(&mut file)?, None);
+        let (mut reader, mut check) = (Reader::begin(&mut file)?, Check::default());
         while let Some(part) = reader.next()? {
-            if let Part::Ids(state) = part {
-                ids = Some(state);
-            }
+            check.part(part)?;
         }
         let contents = reader.contents;
-        Ok(Self { file, contents, ids: ids.ok_or(BackupError::Damaged("it has no ID state".into()))? })
+        Ok(Self { file, contents, ids: check.finish()? })
     }
 
     pub fn contents(&self) -> Contents {
@@ -60,17 +62,21 @@ impl<R: Read + Seek> Verified<R> {
         // First, so that however far this gets, no restored ID is minted again.
         restore_id_state(store, &self.ids, now).await??;
         store.registry.set(&Restoring(self.contents)).await?;
-        let (mut reader, mut links) = (Reader::begin(&mut self.file)?, Vec::new());
+        let (mut reader, mut links, mut bytes) = (Reader::begin(&mut self.file)?, Vec::new(), 0);
         while let Some(part) = reader.next()? {
-            if links.len() == BATCH || !matches!(part, Part::Link(_)) {
+            if links.len() == BATCH || bytes > BATCH_BYTES || !matches!(part, Part::Link(_)) {
                 insert(store, std::mem::take(&mut links)).await?;
+                bytes = 0;
             }
             match part {
-                Part::Link(saved) => links.push(prepare(store, *saved).await?),
-                Part::Domain(domain) => store.registry.set(&domain).await?,
-                Part::Key(key) => store.registry.set(&key).await?,
-                Part::BlockedHost(host) => store.registry.set(&host).await?,
-                Part::Tag(tag) => store.registry.set(&tag).await?,
+                Part::Link(saved) => {
+                    bytes += saved.link.text().len();
+                    links.push(prepare(store, *saved).await?);
+                }
+                Part::Domain(domain) => store.registry.restore(&domain).await?,
+                Part::Key(key) => store.registry.restore(&key).await?,
+                Part::BlockedHost(host) => store.registry.restore(&host).await?,
+                Part::Tag(tag) => store.registry.restore(&tag).await?,
                 Part::Statistics(chunk) => store.clicks.restore(chunk).await?,
                 Part::Ids(_) | Part::End(_) => {}
             }
@@ -81,35 +87,39 @@ impl<R: Read + Seek> Verified<R> {
 }
 
 async fn require_no_links(store: &Store) -> Result<(), BackupError> {
-    let mut query = LinkQuery { with_deleted: true, limit: 1, ..LinkQuery::default() };
+    let mut cursor = None;
     loop {
-        let page = store.links.list(&query).await?;
-        if !page.links.is_empty() {
-            return Err(BackupError::NotEmpty);
+        match store.links.list_stored(cursor, 100).await? {
+            (links, _) if !links.is_empty() => return Err(BackupError::NotEmpty),
+            (_, None) => return Ok(()),
+            (_, next) => cursor = next,
         }
-        let Some(cursor) = page.next else { return Ok(()) };
-        query.cursor = Some(cursor);
     }
 }
 
 /// Before the link is there to be visited, so that a spent one is never open.
-async fn prepare(store: &Store, SavedLink { link, used, history }: SavedLink) -> Result<Link, BackupError> {
+async fn prepare(
+    store: &Store,
+    SavedLink { link, used, history }: SavedLink<'_>,
+) -> Result<Document<Link>, BackupError> {
+    let id = link.value().id;
     if used > 0 {
-        store.usage.take(link.id, used, used).await?;
+        store.usage.take(id, used, used).await?;
     }
-    if !history.is_empty() {
-        store.links.put_history(link.id, &history).await?;
+    for events in history.chunks(EVENTS_A_WRITE) {
+        let events = events.iter().map(|event| Document::read(event.0.to_string()));
+        store.links.put_history_stored(id, events.collect::<Result<_, _>>()?).await?;
     }
     Ok(link)
 }
 
-async fn insert(store: &Store, mut links: Vec<Link>) -> Result<(), BackupError> {
+async fn insert(store: &Store, mut links: Vec<Document<Link>>) -> Result<(), BackupError> {
     if links.is_empty() {
         return Ok(());
     }
     // They were saved newest first, and links of one millisecond are listed in the order of their insertion.
     links.reverse();
-    match store.links.insert_all(&links).await?.into_iter().find(|claim| *claim != Claim::Won) {
+    match store.links.insert_stored(links).await?.into_iter().find(|claim| *claim != Claim::Won) {
         Some(Claim::Taken(holder)) => Err(BackupError::CodeTaken(holder.code.to_string())),
         _ => Ok(()),
     }

@@ -5,53 +5,91 @@ use std::io::Write;
 use firn_core::{Link, UnixMillis};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::format::{Part, SavedLink, Writer};
+use super::format::{Part, SavedEvent, SavedLink, Writer};
 use super::{BackupError, Contents};
-use crate::links::{Event, LinkQuery};
+use crate::document::{self, Document, Readable};
+use crate::links::Event;
+use crate::registry::Record;
 use crate::workers::save_id_state;
-use crate::{Result, Store};
+use crate::{Result, Store, StoreError};
 
 const PAGE: usize = 1000;
 const READS: usize = 8;
 
-/// Writing to `to` blocks the caller's thread.
+pub struct Saved {
+    pub contents: Contents,
+    /// Names the records that this version cannot read, and that are therefore not in the backup.
+    pub left_out: Vec<String>,
+}
+
+/// Fails unless every record was saved. Writing to `to` blocks the caller's thread.
 pub async fn save(store: &Store, to: impl Write) -> Result<Contents, BackupError> {
-    let mut writer = Writer::begin(to, UnixMillis::now())?;
-    let mut query = LinkQuery { with_deleted: true, limit: PAGE, ..LinkQuery::default() };
+    let Saved { contents, left_out } = save_readable(store, to).await?;
+    left_out.into_iter().next().map_or(Ok(contents), |record| Err(StoreError::corrupt(record).into()))
+}
+
+/// Like [`save`], but a record that cannot be read costs only itself.
+pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, BackupError> {
+    let (mut writer, mut left_out) = (Writer::begin(to, UnixMillis::now())?, Vec::new());
+    let mut cursor = None;
     loop {
-        let page = store.links.list(&query).await?;
-        let mut links = stream::iter(page.links).map(|link| saved(store, link)).buffered(READS);
-        while let Some(link) = links.try_next().await? {
+        let (texts, next) = store.links.list_stored(cursor, PAGE).await?;
+        let links = readable(texts, "link", &mut left_out);
+        let mut links = stream::iter(links).map(|link| saved(store, link)).buffered(READS);
+        while let Some((link, events_left_out)) = links.try_next().await? {
             writer.add(Part::Link(Box::new(link)))?;
+            left_out.extend(events_left_out);
         }
-        query.cursor = page.next;
-        if query.cursor.is_none() {
+        cursor = next;
+        if cursor.is_none() {
             break;
         }
     }
-    store.registry.all().await?.into_iter().try_for_each(|domain| writer.add(Part::Domain(domain)))?;
-    store.registry.all().await?.into_iter().try_for_each(|key| writer.add(Part::Key(key)))?;
-    store.registry.all().await?.into_iter().try_for_each(|host| writer.add(Part::BlockedHost(host)))?;
-    store.registry.all().await?.into_iter().try_for_each(|tag| writer.add(Part::Tag(tag)))?;
+    records(store, &mut left_out)
+        .await?
+        .into_iter()
+        .try_for_each(|domain| writer.add(Part::Domain(domain)))?;
+    records(store, &mut left_out).await?.into_iter().try_for_each(|key| writer.add(Part::Key(key)))?;
+    records(store, &mut left_out)
+        .await?
+        .into_iter()
+        .try_for_each(|host| writer.add(Part::BlockedHost(host)))?;
+    records(store, &mut left_out).await?.into_iter().try_for_each(|tag| writer.add(Part::Tag(tag)))?;
     let mut chunks = store.clicks.backup();
     while let Some(chunk) = chunks.try_next().await? {
         writer.add(Part::Statistics(chunk))?;
     }
     writer.add(Part::Ids(save_id_state(store).await?))?;
-    writer.end()
+    Ok(Saved { contents: writer.end()?, left_out })
 }
 
-async fn saved(store: &Store, link: Link) -> Result<SavedLink> {
+async fn records<T: Record>(store: &Store, left_out: &mut Vec<String>) -> Result<Vec<Document<T>>> {
+    Ok(readable(store.registry.texts::<T>().await?, T::KIND, left_out))
+}
+
+fn readable<T: Readable>(texts: Vec<String>, kind: &str, left_out: &mut Vec<String>) -> Vec<Document<T>> {
+    let read = |text: String| {
+        let document = Document::read(text.clone());
+        left_out.extend(document.is_err().then(|| format!("{kind}: {}", document::name_of(&text))));
+        document.ok()
+    };
+    texts.into_iter().filter_map(read).collect()
+}
+
+/// Also names the events that were left out.
+async fn saved(store: &Store, document: Document<Link>) -> Result<(SavedLink<'static>, Vec<String>)> {
+    let link = document.value();
     let was_edited = link.version > 1;
     // Usage outlives a limit that was taken off.
     let used = if was_edited || link.max_clicks.is_some() { store.usage.used(link.id).await? } else { 0 };
-    let mut history: Vec<Event> = Vec::new();
-    let mut has_more = was_edited;
-    while has_more {
-        let before = history.last().map_or(link.version.saturating_add(1), |oldest| oldest.version);
-        let page = store.links.history(link.id, before, PAGE).await?;
-        has_more = page.len() == PAGE;
-        history.extend(page);
+    let (mut history, mut left_out) = (Vec::new(), Vec::new());
+    let mut before = was_edited.then(|| link.version.saturating_add(1));
+    while let Some(version) = before {
+        let texts = store.links.history_stored(link.id, version, PAGE).await?;
+        let has_more = texts.len() == PAGE;
+        let events = readable::<Event>(texts, &format!("event of the link {}", link.code), &mut left_out);
+        before = events.last().filter(|_| has_more).map(|oldest| oldest.value().version);
+        history.extend(events.iter().map(|event| SavedEvent(event.text().to_owned().into())));
     }
-    Ok(SavedLink { link, used, history })
+    Ok((SavedLink { link: document, used, history }, left_out))
 }

@@ -1,14 +1,13 @@
 //! A backup is the engine's own blobs, which mean the same in both stores. The head comes last, so a restore that is
 //! cut short shows no runs.
 
-use std::time::Duration;
-
 use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
 use firn_core::stats::wire::{Malformed, Put, Reader};
 
 use super::head::{Head, Run};
-use super::tables::Entry;
+use super::pins::{PIN_LASTS, Pin};
+use super::tables::{Entry, Receipt, RunId};
 use super::worker::{Worker, busy};
 use crate::Result;
 
@@ -20,23 +19,80 @@ const ENTRY: u8 = 4;
 const HEAD: u8 = 5;
 const BEGINNING: u8 = 6;
 
-const PIN_LASTS: Duration = Duration::from_secs(600);
 const CHUNK_BYTES: usize = 256 << 10;
 
+pub(super) enum Chunk {
+    /// With the backup's name.
+    Beginning(i64),
+    Pages(RunId, Vec<(u32, Vec<u8>)>),
+    Shelved(Run),
+    Receipts(Vec<Receipt>),
+    /// With its epoch.
+    Entry(i64, Entry),
+    /// Packed.
+    Head(Vec<u8>),
+}
+
+impl Chunk {
+    pub fn decode(chunk: &[u8]) -> Result<Self> {
+        let mut body = Reader(chunk);
+        Ok(match body.array()? {
+            [FORMAT, BEGINNING] => Self::Beginning(i64::from_le_bytes(body.array()?)),
+            [FORMAT, PAGES] => {
+                let (run, mut pages) = (body.word()? as i64, Vec::new());
+                while !body.is_done() {
+                    // A chunk ends with the page that fills it.
+                    if chunk.len() - body.0.len() > 2 * CHUNK_BYTES {
+                        return Err(Malformed.into());
+                    }
+                    pages.push((body.number()? as u32, body.bytes()?.to_vec()));
+                }
+                Self::Pages(run, pages)
+            }
+            [FORMAT, SHELVED] => Self::Shelved(serde_json::from_slice(body.0)?),
+            [FORMAT, RECEIPTS] => Self::Receipts(serde_json::from_slice(body.0)?),
+            [FORMAT, ENTRY] => {
+                let (epoch, weight) = (body.number()? as i64, body.number()?);
+                Self::Entry(
+                    epoch,
+                    Entry { weight, name: body.bytes()?.to_vec(), body: body.bytes()?.to_vec() },
+                )
+            }
+            [FORMAT, HEAD] => Self::Head(body.0.to_vec()),
+            _ => return Err(Malformed.into()),
+        })
+    }
+}
+
 impl Worker {
-    pub fn backup(&self, mut send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
+    pub fn backup(&self, send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
         if self.is_empty()? {
             return Ok(());
         }
-        let mut pinned_until = self.pin()?;
-        let (head, entries) = self.snapshot()?;
+        let (since, first_day) = (UnixMillis::now(), self.head()?.first_day);
+        let mut pin = Pin { backup: rand::random(), since, until: since, first_day };
+        self.renew(&mut pin)?;
+        let saved = self.save(&mut pin, send);
+        // If this fails, the pin lapses.
+        let _ = self.change_head(|head| {
+            head.unpin(&pin);
+            Some(())
+        });
+        saved
+    }
+
+    fn save(&self, pin: &mut Pin, mut send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
+        let (mut head, entries) = self.snapshot()?;
+        // Days that have expired are not saved, though they may wait to be deleted.
+        head.singles.retain(|run| run.day() >= head.first_day);
+        head.shelved_days.retain(|&day| day >= head.first_day);
+        let name = pin.backup;
         let mut emit = |kind: u8, body: &[u8]| {
-            if pinned_until < UnixMillis::now() + PIN_LASTS / 2 {
-                pinned_until = self.pin()?;
+            if pin.until < UnixMillis::now() + PIN_LASTS / 2 {
+                self.renew(pin)?;
             }
             send([&[FORMAT, kind], body].concat())
         };
-        let name: i64 = rand::random();
         emit(BEGINNING, &name.to_le_bytes())?;
         head.rollups.iter().try_for_each(|run| self.save_run(run, &mut emit))?;
         for day in head.days(&Quarter::ALL) {
@@ -63,9 +119,9 @@ impl Worker {
             body.put_bytes(&entry.body);
             emit(ENTRY, &body)?;
         }
-        let (folding, tidying, retired, pinned_until) = Default::default();
+        let (folding, tidying, retired, pins, pinned_until) = Default::default();
         let restored_from = Some(name);
-        emit(HEAD, &Head { folding, tidying, retired, pinned_until, restored_from, ..head }.encode()?)
+        emit(HEAD, &Head { folding, tidying, retired, pins, pinned_until, restored_from, ..head }.encode()?)
     }
 
     fn save_run(&self, run: &Run, emit: &mut impl FnMut(u8, &[u8]) -> Result<()>) -> Result<()> {
@@ -84,38 +140,26 @@ impl Worker {
         Ok(())
     }
 
-    fn pin(&self) -> Result<UnixMillis> {
-        let until = UnixMillis::now() + PIN_LASTS;
-        self.change_head(|head| {
-            head.pinned_until = until;
+    fn renew(&self, pin: &mut Pin) -> Result<()> {
+        let now = UnixMillis::now();
+        pin.until = now + PIN_LASTS;
+        let renewed = self.change_head(|head| {
+            head.pin(*pin, now);
             Some(())
-        })?;
-        Ok(until)
+        });
+        renewed.map(drop)
     }
 
     pub fn restore(&self, chunk: &[u8]) -> Result<()> {
-        let mut body = Reader(chunk);
-        match body.array()? {
-            [FORMAT, BEGINNING] => self.make_way(i64::from_le_bytes(body.array()?)),
-            [FORMAT, PAGES] => {
-                let (run, mut pages) = (body.word()? as i64, Vec::new());
-                while !body.is_done() {
-                    pages.push((body.number()? as u32, body.bytes()?.to_vec()));
-                }
-                self.wait(self.tables.put_pages(run, pages))
-            }
-            [FORMAT, SHELVED] => {
-                let run: Run = serde_json::from_slice(body.0)?;
+        match Chunk::decode(chunk)? {
+            Chunk::Beginning(backup) => self.make_way(backup),
+            Chunk::Pages(run, pages) => self.wait(self.tables.put_pages(run, pages)),
+            Chunk::Shelved(run) => {
                 self.wait(self.tables.shelve(run.day(), run.id, serde_json::to_string(&run)?))
             }
-            [FORMAT, RECEIPTS] => self.wait(self.tables.put_receipts(serde_json::from_slice(body.0)?)),
-            [FORMAT, ENTRY] => {
-                let (epoch, weight) = (body.number()? as i64, body.number()?);
-                let entry = Entry { weight, name: body.bytes()?.to_vec(), body: body.bytes()?.to_vec() };
-                self.wait(self.tables.put_entry(epoch, entry))
-            }
-            [FORMAT, HEAD] => self.restore_head(&Head::decode(Some(body.0.to_vec()))?),
-            _ => Err(Malformed.into()),
+            Chunk::Receipts(receipts) => self.wait(self.tables.put_receipts(receipts)),
+            Chunk::Entry(epoch, entry) => self.wait(self.tables.put_entry(epoch, entry)),
+            Chunk::Head(packed) => self.restore_head(&Head::decode(Some(packed))?),
         }
     }
 

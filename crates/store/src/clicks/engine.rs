@@ -16,7 +16,7 @@ use super::inbox::{self, Note, Packed};
 use super::tables::{Entry, Tables};
 use super::view::View;
 use super::worker::{Memory, Worker, busy};
-use super::{Batch, ClickStore, Enough, Position, Question, Rank, Ranked, Report};
+use super::{Batch, ClickStore, Enough, Expiry, Position, Question, Rank, Ranked, Report};
 use crate::{Result, StoreError};
 
 /// Each holds the inbox in memory.
@@ -153,7 +153,16 @@ impl<T: Tables> ClickStore for Engine<T> {
     }
 
     async fn tidy(&self, now: UnixMillis, keep_from: UnixMillis) -> Result<()> {
-        self.work(move |worker| worker.tidy(now, keep_from)).await
+        self.tidy_as_agreed(now, Expiry { erase_before: keep_from, forget_until: now }).await
+    }
+
+    async fn tidy_as_agreed(&self, now: UnixMillis, expiry: Expiry) -> Result<()> {
+        self.work(move |worker| worker.tidy(now, expiry)).await
+    }
+
+    async fn oldest_day(&self) -> Result<Option<UnixMillis>> {
+        let days = Head::decode(self.tables.head().await?)?.days(&Quarter::ALL);
+        Ok(days.last().map(|&day| Quarter::first_of_day(day).start()))
     }
 
     fn backup(&self) -> BoxStream<'static, Result<Vec<u8>>> {

@@ -8,6 +8,7 @@ use firn_core::stats::{Quarter, wire};
 use serde::{Deserialize, Serialize};
 
 use super::key::Family;
+use super::pins::Pin;
 use super::tables::{Receipt, RunId};
 use crate::Result;
 
@@ -37,10 +38,15 @@ pub(super) struct Head {
     pub tidying: Option<Claim>,
     /// Runs that no longer count, and since when. They stay a while, for the reads that began before.
     pub retired: Vec<(RunId, UnixMillis)>,
-    /// A backup is reading, so nothing is deleted.
+    /// The backups that are reading.
+    pub pins: Vec<Pin>,
+    /// When the last of them lapses. Programs of schema version 1 know only this.
     pub pinned_until: UnixMillis,
     /// Names the backup that this head was restored from.
     pub restored_from: Option<i64>,
+    /// A later version's fields.
+    #[serde(flatten)]
+    pub unknown: serde_json::Map<String, serde_json::Value>,
 }
 
 /// A job's right to write runs, and then to make them count. Whoever takes its place retires those runs.

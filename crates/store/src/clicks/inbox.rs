@@ -124,6 +124,20 @@ impl Inbox {
         Ok(inbox)
     }
 
+    /// Reads an entry to its end. `admit` sees what is packed in it first.
+    pub fn check(entry: Entry, admit: impl Fn(&[u8]) -> Result<(), Malformed>) -> Result<()> {
+        if let Some(notes) = entry.body.strip_prefix(&[NOTES]) {
+            admit(notes)?;
+        }
+        if entry.name.is_empty() || entry.name.len() > 20 || entry.weight > u32::MAX.into() {
+            return Err(Malformed.into());
+        }
+        let inbox = Self::new(&Head::default(), vec![(0, entry)])?;
+        inbox.blocks.iter().try_for_each(|(packed, _)| admit(packed))?;
+        let rows = inbox.blocks().map(|block| Ok(block?.rows.len())).sum::<Result<usize>>()?;
+        if rows == inbox.rows { Ok(()) } else { Err(Malformed.into()) }
+    }
+
     fn add_notes(&mut self, raw: &[u8]) -> Result<(), Malformed> {
         let mut reader = Reader(raw);
         while !reader.is_done() {

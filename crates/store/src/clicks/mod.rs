@@ -6,6 +6,7 @@
 //! whatever crashes, repeats or races.
 
 mod backup;
+mod backup_check;
 mod cells;
 mod engine;
 mod erase;
@@ -15,6 +16,7 @@ mod inbox;
 mod key;
 mod merge;
 mod pages;
+mod pins;
 mod ranking;
 mod report;
 mod singles;
@@ -31,6 +33,7 @@ use firn_core::stats::{Block, Filter, Quarter, Rollup};
 use firn_core::{Domain, Id, Link, UnixMillis};
 use futures_util::stream::BoxStream;
 
+pub(crate) use backup_check::BackupCheck;
 pub(crate) use engine::Engine;
 
 use crate::Result;
@@ -74,7 +77,18 @@ pub trait ClickStore: Send + Sync {
     async fn fold(&self, now: UnixMillis, enough: Enough) -> Result<()>;
 
     /// Merges runs, erases what was purged, and deletes what has expired, such as single clicks before `keep_from`.
+    /// It believes both times. A server calls [`ClickStore::tidy_as_agreed`].
     async fn tidy(&self, now: UnixMillis, keep_from: UnixMillis) -> Result<()>;
+
+    /// The same, but `now` only schedules the work, and `expiry` alone says what is deleted.
+    async fn tidy_as_agreed(&self, now: UnixMillis, expiry: Expiry) -> Result<()> {
+        self.tidy(now, expiry.erase_before).await
+    }
+
+    /// The start of the first UTC day that has single clicks, those of the inbox aside.
+    async fn oldest_day(&self) -> Result<Option<UnixMillis>> {
+        Ok(None)
+    }
 
     /// One moment's statistics, without the salts, in chunks that either store can restore.
     fn backup(&self) -> BoxStream<'static, Result<Vec<u8>>>;
@@ -84,6 +98,15 @@ pub trait ClickStore: Send + Sync {
     async fn restore(&self, chunk: Vec<u8>) -> Result<()>;
 
     async fn is_empty(&self) -> Result<bool>;
+}
+
+/// What may be deleted. The default is nothing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Expiry {
+    /// Single clicks of the UTC days before this one.
+    pub erase_before: UnixMillis,
+    /// The salts and receipts whose time was up by then.
+    pub forget_until: UnixMillis,
 }
 
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! Keeps the runs few, and deletes what is no longer needed. Every step can be cut short and done again.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
@@ -9,7 +9,7 @@ use firn_core::stats::Quarter;
 use super::head::{Head, Run};
 use super::singles::{self, FULL_RUN};
 use super::worker::{Job, Worker};
-use super::{erase, merge};
+use super::{Expiry, erase, merge};
 use crate::Result;
 
 /// This many runs of about one size are merged into one.
@@ -20,6 +20,8 @@ const FULL_ROLLUPS: u64 = 256 << 20;
 const GRACE: Duration = Duration::from_secs(120);
 
 enum Chore {
+    /// Makes readers and new backups stop looking before this day.
+    Hide(u32),
     Erase,
     MergeRollups(Vec<Run>),
     MergeSingles(Vec<Run>),
@@ -28,28 +30,30 @@ enum Chore {
 }
 
 impl Worker {
-    pub fn tidy(&self, now: UnixMillis, keep_from: UnixMillis) -> Result<()> {
-        self.wait(self.tables.forget(now))?;
-        let (today, first_day) = (Quarter::of(now).day(), Quarter::of(keep_from).day());
+    pub fn tidy(&self, now: UnixMillis, expiry: Expiry) -> Result<()> {
+        self.wait(self.tables.forget(expiry.forget_until))?;
+        let (first_day, mut erase_after) = (Quarter::of(expiry.erase_before).day(), Instant::now());
         loop {
             self.delete_retired(now)?;
-            let mut chore = None;
+            let (mut chore, began) = (None, Instant::now());
             let choose = |head: &mut Head| {
-                chore = next_chore(head, now, today, first_day);
-                if let Some(Chore::Expire(day)) = chore {
-                    // Readers stop looking there before anything goes.
-                    head.first_day = head.first_day.max(day + 1);
-                }
+                chore = next_chore(head, now, first_day, erase_after <= began);
                 chore.is_some()
             };
             let begun = Job::begin(self, now, |head| &mut head.tidying, choose)?;
             let (Some((job, head)), Some(chore)) = (begun, chore) else { return Ok(()) };
+            let is_erasing = matches!(chore, Chore::Erase);
             self.carry_out(chore, job, &head)?;
+            if is_erasing {
+                // Purges can come without end, and get half of the time at most.
+                erase_after = Instant::now() + began.elapsed();
+            }
         }
     }
 
     fn carry_out(&self, chore: Chore, mut job: Job<'_>, head: &Head) -> Result<()> {
         match chore {
+            Chore::Hide(day) => job.commit(&[], &[], |head| head.first_day = head.first_day.max(day)),
             Chore::Erase => {
                 erase::erase(&mut job, head)?;
                 job.commit(&[], &[], |now| now.erased_before = head.purged_before)
@@ -78,6 +82,11 @@ impl Worker {
                     self.wait(self.tables.drop_run(run.id))?;
                 }
                 self.wait(self.tables.drop_shelf(day))?;
+                tracing::info!(
+                    day = %Quarter::first_of_day(day).start(),
+                    about_clicks = runs.iter().map(|run| run.size).sum::<u64>(),
+                    "erased a day of single clicks that had passed the retention"
+                );
                 job.commit(&[], &[], |head| {
                     head.singles.retain(|run| runs.iter().all(|expired| expired.id != run.id));
                     head.shelved_days.remove(&day);
@@ -88,9 +97,14 @@ impl Worker {
 
     fn delete_retired(&self, now: UnixMillis) -> Result<()> {
         let head = self.head()?;
-        let is_due = |&(run, since): &(_, UnixMillis)| (since + GRACE <= now).then_some(run);
+        // A time from far ahead was written by a wild clock, and would keep the run until then.
+        let is_wild = |since| since > now + GRACE * 30;
+        let is_due = |&(run, since): &(_, UnixMillis)| {
+            let is_free = (since + GRACE <= now || is_wild(since)) && !head.pins_run_of(since + GRACE, now);
+            is_free.then_some(run)
+        };
         let due: Vec<_> = head.retired.iter().filter_map(is_due).collect();
-        if due.is_empty() || now < head.pinned_until {
+        if due.is_empty() {
             return Ok(());
         }
         due.iter().try_for_each(|&run| self.wait(self.tables.drop_run(run)))?;
@@ -102,14 +116,17 @@ impl Worker {
     }
 }
 
-fn next_chore(head: &Head, now: UnixMillis, today: u32, first_day: u32) -> Option<Chore> {
-    let oldest_day = head.singles.iter().map(Run::day).chain(head.shelved_days.first().copied()).min();
-    if let Some(day) =
-        oldest_day.filter(|&day| day < first_day.max(head.first_day) && head.pinned_until <= now)
-    {
+/// `first_day` is the first whose single clicks must stay.
+fn next_chore(head: &Head, now: UnixMillis, first_day: u32, may_erase: bool) -> Option<Chore> {
+    let today = Quarter::of(now).day();
+    let days = || head.singles.iter().map(Run::day).chain(head.shelved_days.iter().copied());
+    if let Some(day) = days().filter(|day| (head.first_day..first_day).contains(day)).max() {
+        return Some(Chore::Hide(day + 1));
+    }
+    if let Some(day) = days().min().filter(|&day| day < head.first_day && !head.pins_day(day, now)) {
         return Some(Chore::Expire(day));
     }
-    if head.erased_before < head.purged_before {
+    if may_erase && head.erased_before < head.purged_before {
         return Some(Chore::Erase);
     }
     let (full, growing): (Vec<Run>, Vec<Run>) = head.singles.iter().partition(|run| run.size >= FULL_RUN);
@@ -147,4 +164,18 @@ fn grouped<'a, C: Ord>(
     let mut classes = BTreeMap::<C, Vec<Run>>::new();
     runs.for_each(|run| classes.entry(class(run)).or_default().push(*run));
     classes.into_values()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn purges_that_wait_do_not_keep_runs_from_being_merged() {
+        let rollups =
+            (0..FAN_IN as i64).map(|id| Run { id, pages: 1, size: 1, times: None, born: 0 }).collect();
+        let head = Head { rollups, purged_before: 1, ..Head::default() };
+        assert!(matches!(next_chore(&head, UnixMillis(0), 0, true), Some(Chore::Erase)));
+        assert!(matches!(next_chore(&head, UnixMillis(0), 0, false), Some(Chore::MergeRollups(_))));
+    }
 }

@@ -10,6 +10,7 @@ pub use history::{Action, Event, FieldChange};
 pub(crate) use query::words;
 pub use query::{Cursor, LinkPage, LinkQuery, Search};
 
+use crate::document::{Document, Readable};
 use crate::{Result, Swap};
 
 #[async_trait]
@@ -33,7 +34,8 @@ pub trait LinkStore: Send + Sync {
         claim.ok_or_else(|| crate::StoreError::Unknown("the insert had no outcome".into()))
     }
 
-    /// Writes `new` if the stored link still has the ID and version of `old`.
+    /// Writes `new` if the stored link still has the ID and version of `old`. What the stored link holds beyond this
+    /// version's fields is kept.
     async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap>;
 
     /// Removes the link and its history if it still has this ID and version, which frees its code.
@@ -42,7 +44,7 @@ pub trait LinkStore: Send + Sync {
     /// Tells a link that is gone from one that was never stored. Only meaningful for an ID that no link has.
     async fn was_purged(&self, id: Id) -> Result<bool>;
 
-    /// Newest first. A page can be short, or empty, and still have a cursor.
+    /// Newest first, without those that cannot be read. A page can be short, or empty, and still have a cursor.
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage>;
 
     /// The links that carry `tag` now, tombstones aside, in no order.
@@ -62,6 +64,37 @@ pub trait LinkStore: Send + Sync {
 
     /// Reserves `name` for a day if it is free, or still holds the link `replacing`. Answers with the holder.
     async fn reserve(&self, name: &str, replacing: Option<Id>, wanted: &Reservation) -> Result<Reservation>;
+
+    /// For a backup: every link as it is stored, tombstones too, in the pages of [`LinkStore::list`].
+    async fn list_stored(
+        &self,
+        cursor: Option<Cursor>,
+        limit: usize,
+    ) -> Result<(Vec<String>, Option<Cursor>)> {
+        let page =
+            self.list(&LinkQuery { with_deleted: true, cursor, limit, ..LinkQuery::default() }).await?;
+        Ok((page.links.iter().map(serde_json::to_string).collect::<Result<_, _>>()?, page.next))
+    }
+
+    /// For a backup: [`LinkStore::history`] as it is stored.
+    async fn history_stored(&self, id: Id, before: u32, limit: usize) -> Result<Vec<String>> {
+        Ok(self
+            .history(id, before, limit)
+            .await?
+            .iter()
+            .map(serde_json::to_string)
+            .collect::<Result<_, _>>()?)
+    }
+
+    /// For a restore: [`LinkStore::insert_all`], with the texts that were saved.
+    async fn insert_stored(&self, links: Vec<Document<Link>>) -> Result<Vec<Claim>> {
+        self.insert_all(&links.into_iter().map(Document::into_value).collect::<Vec<_>>()).await
+    }
+
+    /// For a restore: [`LinkStore::put_history`], with the texts that were saved.
+    async fn put_history_stored(&self, id: Id, events: Vec<Document<Event>>) -> Result<()> {
+        self.put_history(id, &events.into_iter().map(Document::into_value).collect::<Vec<_>>()).await
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -92,4 +125,8 @@ impl Claim {
 /// The key of the look-up by destination. It is stored, so it can never change.
 pub(crate) fn url_hash(url: &firn_core::Destination) -> i64 {
     siphasher::sip::SipHasher13::new().hash(url.as_str().as_bytes()) as i64
+}
+
+pub(crate) fn documents<T: Readable + Clone>(values: &[T]) -> Result<Vec<Document<T>>> {
+    values.iter().cloned().map(Document::of).collect()
 }

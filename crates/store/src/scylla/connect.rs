@@ -23,7 +23,9 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(6);
 const OPEN_WITHIN: Duration = Duration::from_secs(30);
 
 /// A session, and what [`schema::check`] says of its keyspace.
-pub(super) async fn checked(url: &StoreUrl) -> Result<(Session, Result<u32, OpenError>), OpenError> {
+pub(super) async fn checked(
+    url: &StoreUrl,
+) -> Result<(Session, Result<schema::Schema, OpenError>), OpenError> {
     let (owned, late) = (url.clone(), format!("no answer within {OPEN_WITHIN:?}"));
     let opening = tokio::time::timeout(OPEN_WITHIN, async move {
         let session = session(&owned).await?;

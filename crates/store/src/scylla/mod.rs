@@ -15,15 +15,19 @@ use std::sync::Arc;
 
 pub use address::StoreUrl;
 pub(crate) use cql::Cql;
-pub use schema::{Replication, migrate};
+pub use schema::{Replication, finish_upgrade, migrate, upgrade_is_finished};
 
 use crate::registry::Registry;
 use crate::{OpenError, Store};
 
 /// Tries once, and refuses a schema that is missing, too old or too new.
 pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
-    let (session, version) = connect::checked(url).await?;
-    version?;
+    let (session, schema) = connect::checked(url).await?;
+    if !schema?.is_finished() {
+        tracing::warn!(
+            "the upgrade is not finished: once no older replica runs, run `firn migrate --finish`"
+        );
+    }
     let cql = Cql::new(session);
     Ok(Store {
         links: Arc::new(links::CqlLinks::new(cql.clone())),

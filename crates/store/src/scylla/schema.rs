@@ -1,5 +1,5 @@
 //! Versioned migrations. A keyspace records its version, and the oldest version whose programs may still use it,
-//! so that old pods still start during a rolling upgrade.
+//! so that old pods still start during a rolling upgrade. [`finish_upgrade`] then raises that to this version.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -18,17 +18,35 @@ struct Migration {
 }
 
 /// Migration `n` makes version `n + 1`. A released one is never edited.
-const MIGRATIONS: &[Migration] = &[Migration {
-    usable_from: 1,
-    scripts: &[
-        include_str!("../../migrations/cql/1-links.cql"),
-        include_str!("../../migrations/cql/1-registry.cql"),
-        include_str!("../../migrations/cql/1-usage.cql"),
-        include_str!("../../migrations/cql/1-workers.cql"),
-        include_str!("../../migrations/cql/1-clicks.cql"),
-    ],
-}];
+const MIGRATIONS: &[Migration] = &[
+    Migration {
+        usable_from: 1,
+        scripts: &[
+            include_str!("../../migrations/cql/1-links.cql"),
+            include_str!("../../migrations/cql/1-registry.cql"),
+            include_str!("../../migrations/cql/1-usage.cql"),
+            include_str!("../../migrations/cql/1-workers.cql"),
+            include_str!("../../migrations/cql/1-clicks.cql"),
+        ],
+    },
+    // No table changes. Programs of version 2 keep fields that they do not know, and agree before they erase clicks.
+    Migration { usable_from: 1, scripts: &[] },
+];
 const KNOWN: u32 = MIGRATIONS.len() as u32;
+const RECORD: &str = "INSERT INTO schema_versions (version, usable_from) VALUES (?, ?)";
+
+/// What a keyspace records of its latest migration.
+#[derive(Clone, Copy)]
+pub(super) struct Schema {
+    version: u32,
+    usable_from: u32,
+}
+
+impl Schema {
+    pub(super) fn is_finished(self) -> bool {
+        self.usable_from >= KNOWN
+    }
+}
 
 /// Copies of each row, in every datacenter. It counts only when the keyspace is created.
 #[derive(Debug, Clone, Copy)]
@@ -60,13 +78,33 @@ pub async fn migrate(
     let replication = replication.into();
     let (session, version) = connect::checked(url).await?;
     let found = match version {
-        Ok(found) => return Ok((found, found)),
+        Ok(Schema { version, .. }) => return Ok((version, version)),
         Err(OpenError::NotMigrated { .. }) => 0,
         Err(OpenError::TooOld { found, .. }) => found,
         Err(other) => return Err(other),
     };
     apply(&session, url, replication, found).await.map_err(|error| OpenError::unavailable(url, error))?;
     Ok((found, KNOWN))
+}
+
+/// Whether programs older than this one are kept from starting. What they would mishandle must stay off until then.
+pub async fn upgrade_is_finished(url: &StoreUrl) -> Result<bool, OpenError> {
+    Ok(connect::checked(url).await?.1?.is_finished())
+}
+
+/// Keeps programs older than this one from starting, for good. It can be repeated.
+pub async fn finish_upgrade(url: &StoreUrl) -> Result<(), OpenError> {
+    let (session, schema) = connect::checked(url).await?;
+    let Schema { version, usable_from } = schema?;
+    // A later version's row is the one that programs read, and is for that version to change.
+    if version > KNOWN && usable_from < KNOWN {
+        return Err(OpenError::TooNew { place: url.to_string(), needed: version, known: KNOWN });
+    }
+    session
+        .query_unpaged(RECORD, (KNOWN as i32, KNOWN as i32))
+        .await
+        .map_err(|error| OpenError::unavailable(url, error))?;
+    Ok(())
 }
 
 async fn apply(
@@ -96,8 +134,9 @@ async fn apply(
         for statement in migration.scripts.iter().flat_map(|script| statements(script)) {
             run(&statement).await?;
         }
-        let record = "INSERT INTO schema_versions (version, usable_from) VALUES (?, ?)";
-        session.query_unpaged(record, (version, migration.usable_from)).await?;
+        // No older program has used a new keyspace.
+        let usable_from = if found == 0 { version } else { migration.usable_from };
+        session.query_unpaged(RECORD, (version, usable_from)).await?;
     }
     Ok(())
 }
@@ -107,14 +146,14 @@ fn statements(script: &str) -> Vec<String> {
     lines.join("\n").split(';').map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned).collect()
 }
 
-/// Answers with the keyspace's version, and leaves the session using it.
-pub(super) async fn check(session: &Session, url: &StoreUrl) -> Result<u32, OpenError> {
+/// Leaves the session using it.
+pub(super) async fn check(session: &Session, url: &StoreUrl) -> Result<Schema, OpenError> {
     let place = url.to_string();
     match latest(session, url).await.map_err(|error| OpenError::unavailable(url, error))? {
         None => Err(OpenError::NotMigrated { place }),
         Some((found, _)) if found < KNOWN => Err(OpenError::TooOld { place, found, needed: KNOWN }),
         Some((_, needed)) if needed > KNOWN => Err(OpenError::TooNew { place, needed, known: KNOWN }),
-        Some((found, _)) => Ok(found),
+        Some((version, usable_from)) => Ok(Schema { version, usable_from }),
     }
 }
 

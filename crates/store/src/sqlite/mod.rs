@@ -23,6 +23,13 @@ pub fn open(folder: &Path) -> Result<Store, OpenError> {
     Ok(assemble(Db::open(&main, schema::MAIN)?, Db::open(&clicks, schema::CLICKS)?))
 }
 
+/// Keeps older programs from opening the folder, for good. Call it after [`open`], holding the folder's lock.
+pub fn finish_upgrade(folder: &Path) -> Result<(), OpenError> {
+    let path = folder.join("firn.db");
+    let finished = rusqlite::Connection::open(&path).and_then(|db| schema::finish_upgrade(&db, schema::MAIN));
+    finished.map_err(|error| OpenError::unavailable(&path.display(), error))
+}
+
 /// A store that keeps nothing, for a process that has no use for one.
 pub fn in_memory() -> Result<Store, OpenError> {
     Ok(assemble(Db::in_memory(schema::MAIN)?, Db::in_memory(schema::CLICKS)?))

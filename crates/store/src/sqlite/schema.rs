@@ -11,15 +11,19 @@ pub(crate) struct Migration {
 }
 
 /// Migration `n` makes version `n + 1`. A released one is never edited.
-pub(super) const MAIN: &[Migration] = &[Migration {
-    usable_from: 1,
-    scripts: &[
-        include_str!("../../migrations/sqlite/1-links.sql"),
-        include_str!("../../migrations/sqlite/1-registry.sql"),
-        include_str!("../../migrations/sqlite/1-usage.sql"),
-        include_str!("../../migrations/sqlite/1-workers.sql"),
-    ],
-}];
+pub(super) const MAIN: &[Migration] = &[
+    Migration {
+        usable_from: 1,
+        scripts: &[
+            include_str!("../../migrations/sqlite/1-links.sql"),
+            include_str!("../../migrations/sqlite/1-registry.sql"),
+            include_str!("../../migrations/sqlite/1-usage.sql"),
+            include_str!("../../migrations/sqlite/1-workers.sql"),
+        ],
+    },
+    // No table changes. Programs of version 2 keep fields that they do not know, and agree before they erase clicks.
+    Migration { usable_from: 1, scripts: &[] },
+];
 
 pub(super) const CLICKS: &[Migration] =
     &[Migration { usable_from: 1, scripts: &[include_str!("../../migrations/sqlite/1-clicks.sql")] }];
@@ -55,4 +59,11 @@ pub(super) fn migrate(
         }
     }
     transaction.commit().map_err(failed)
+}
+
+/// Keeps programs that know fewer than `migrations` from opening the file. A later version's row is left to it.
+pub(super) fn finish_upgrade(connection: &Connection, migrations: &[Migration]) -> rusqlite::Result<()> {
+    let raise =
+        "UPDATE schema_versions SET usable_from = version WHERE version = ? AND usable_from < version";
+    connection.execute(raise, [migrations.len() as u32]).map(drop)
 }

@@ -7,5 +7,6 @@ mod clicks;
 mod codes;
 mod links;
 mod registry;
+mod retention;
 mod usage;
 mod workers;

@@ -54,7 +54,7 @@ impl Plan {
             redirects: 3,
             analytics: 2,
             port: free_port(),
-            admin_key: crate::unique("admin"),
+            admin_key: crate::random_key(),
             variables: Vec::new(),
             program: |name| Ok(crate::program(name)),
         }

@@ -5,7 +5,6 @@ use firn_core::{Id, Link};
 
 use super::CqlLinks;
 use crate::Result;
-use crate::links::Event;
 
 const VERSIONS_A_VOLUME: i64 = 1000;
 
@@ -19,9 +18,10 @@ impl CqlLinks {
             .await
     }
 
-    pub(super) async fn events(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {
+    pub(super) async fn events(&self, id: Id, before: u32, limit: usize) -> Result<Vec<String>> {
         let Some((domain, code)) = self.key_of(id).await? else { return Ok(Vec::new()) };
-        let Some((link, last)) = self.row(&domain, &code).await?.filter(|(link, _)| link.id == id) else {
+        let row = self.row(&domain, &code).await?.map(|(link, last)| (link.into_value(), last));
+        let Some((link, last)) = row.filter(|(link, _)| link.id == id) else {
             return Ok(Vec::new());
         };
         // A restored link has its last event here rather than in its row.
@@ -38,7 +38,8 @@ impl CqlLinks {
             let rows: Vec<(String,)> = self.cql.rows("SELECT link_history", select, values).await?;
             events.extend(rows.into_iter().map(|(event,)| event));
         }
-        events.iter().take(limit).map(|event| Ok(serde_json::from_str(event)?)).collect()
+        events.truncate(limit);
+        Ok(events)
     }
 
     pub(super) async fn erase_history(&self, link: &Link) -> Result<()> {

@@ -15,7 +15,8 @@ use firn_core::{Code, Domain, Id, Link, LinkKey};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Cql;
-use crate::links::{Claim, Event, LinkPage, LinkQuery, LinkStore, Reservation};
+use crate::document::{self, Document};
+use crate::links::{self, Claim, Cursor, Event, LinkPage, LinkQuery, LinkStore, Reservation};
 use crate::{Result, Swap};
 
 /// How many links one call reads or writes at once.
@@ -32,33 +33,39 @@ impl CqlLinks {
     }
 
     /// The link, and the event that made its version.
-    async fn row(&self, domain: &str, code: &str) -> Result<Option<(Link, Option<String>)>> {
+    async fn row(&self, domain: &str, code: &str) -> Result<Option<(Document<Link>, Option<String>)>> {
         let select = "SELECT link, event FROM links WHERE domain = ? AND code = ?";
         let row: Option<(String, Option<String>)> =
             self.cql.row("SELECT links", select, (domain, code)).await?;
-        row.map(|(link, event)| Ok((serde_json::from_str(&link)?, event))).transpose()
+        row.map(|(link, event)| Ok((Document::read(link)?, event))).transpose()
     }
 
     /// The link that a look-up row points at, unless that row has been left behind.
     async fn pointed_at(&self, id: i64, domain: &str, code: &str) -> Result<Option<Link>> {
-        Ok(self.row(domain, code).await?.map(|(link, _)| link).filter(|link| link.id.signed() == id))
+        self.text_pointed_at(id, domain, code).await?.map(|text| document::decode(&text)).transpose()
     }
 
-    async fn insert_one(&self, link: &Link) -> Result<Claim> {
-        let (domain, code, json) =
-            (link.domain.as_stored(), link.code.as_str(), serde_json::to_string(link)?);
+    async fn text_pointed_at(&self, id: i64, domain: &str, code: &str) -> Result<Option<String>> {
+        let select = "SELECT id, link FROM links WHERE domain = ? AND code = ?";
+        let row: Option<(i64, String)> = self.cql.row("SELECT links", select, (domain, code)).await?;
+        Ok(row.filter(|(holder, _)| *holder == id).map(|(_, text)| text))
+    }
+
+    async fn insert_one(&self, document: &Document<Link>) -> Result<Claim> {
+        let (link, json) = (document.value(), document.text());
+        let (domain, code) = (link.domain.as_stored(), link.code.as_str());
         // Nobody races for a generated code and it is hardly ever taken, so its first attempt goes without the read.
         let must_read = AtomicBool::new(link.origin != Origin::Generated);
         let attempt = || async {
             if must_read.swap(true, Ordering::Relaxed)
                 && let Some((holder, _)) = self.row(domain, code).await?
             {
-                return Ok(Some(Claim::against(link, holder)));
+                return Ok(Some(Claim::against(link, holder.into_value())));
             }
             self.add_lookups(link).await?;
             let insert =
                 "INSERT INTO links (domain, code, id, version, link) VALUES (?, ?, ?, ?, ?) IF NOT EXISTS";
-            let values = (domain, code, link.id.signed(), i64::from(link.version), &json);
+            let values = (domain, code, link.id.signed(), i64::from(link.version), json);
             Ok(self.cql.write_if("INSERT links", insert, values).await?.then_some(Claim::Won))
         };
         self.cql.settle((domain, code), attempt).await
@@ -68,7 +75,7 @@ impl CqlLinks {
 #[async_trait]
 impl LinkStore for CqlLinks {
     async fn get(&self, key: &LinkKey) -> Result<Option<Link>> {
-        Ok(self.row(key.domain.as_stored(), key.code.as_str()).await?.map(|(link, _)| link))
+        Ok(self.row(key.domain.as_stored(), key.code.as_str()).await?.map(|(link, _)| link.into_value()))
     }
 
     async fn get_by_id(&self, id: Id) -> Result<Option<Link>> {
@@ -81,6 +88,10 @@ impl LinkStore for CqlLinks {
     }
 
     async fn insert_all(&self, links: &[Link]) -> Result<Vec<Claim>> {
+        self.insert_stored(links::documents(links)?).await
+    }
+
+    async fn insert_stored(&self, links: Vec<Document<Link>>) -> Result<Vec<Claim>> {
         // Inserts of one key take their turns in the order in which they start.
         let inserts: Vec<_> = links.iter().map(|link| self.insert_one(link)).collect();
         stream::iter(inserts).buffered(AT_ONCE).try_collect().await
@@ -88,14 +99,16 @@ impl LinkStore for CqlLinks {
 
     async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap> {
         let (domain, code) = (old.domain.as_stored(), old.code.as_str());
-        let (json, event) = (serde_json::to_string(new)?, serde_json::to_string(event)?);
+        let event = serde_json::to_string(event)?;
         let attempt = || async {
-            let Some((stored, last_event)) = self.row(domain, code).await? else {
+            let Some((document, last_event)) = self.row(domain, code).await? else {
                 return Ok(Some(Swap::Stale));
             };
+            let stored = document.value();
             if (stored.id, stored.version) != (old.id, old.version) {
-                return Ok(Some(Swap::done_if(stored == *new && last_event.as_ref() == Some(&event))));
+                return Ok(Some(Swap::done_if(stored == new && last_event.as_ref() == Some(&event))));
             }
+            let json = document.edited(new)?;
             tokio::try_join!(self.lists.enter(new), self.file_event(old.id, old.version, last_event))?;
             let update = "UPDATE links SET version = ?, link = ?, event = ? WHERE domain = ? AND code = ? \
                           IF id = ? AND version = ?";
@@ -145,6 +158,14 @@ impl LinkStore for CqlLinks {
         self.page(query).await
     }
 
+    async fn list_stored(
+        &self,
+        cursor: Option<Cursor>,
+        limit: usize,
+    ) -> Result<(Vec<String>, Option<Cursor>)> {
+        self.stored_page(cursor, limit).await
+    }
+
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
         let mut query = LinkQuery { tag: Some(tag.into()), limit: 2000, ..LinkQuery::default() };
         let mut links = Vec::new();
@@ -163,12 +184,25 @@ impl LinkStore for CqlLinks {
     }
 
     async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {
+        Ok(self
+            .events(id, before, limit)
+            .await?
+            .iter()
+            .filter_map(|text| document::decode_or_skip(text))
+            .collect())
+    }
+
+    async fn history_stored(&self, id: Id, before: u32, limit: usize) -> Result<Vec<String>> {
         self.events(id, before, limit).await
     }
 
     async fn put_history(&self, id: Id, events: &[Event]) -> Result<()> {
+        self.put_history_stored(id, links::documents(events)?).await
+    }
+
+    async fn put_history_stored(&self, id: Id, events: Vec<Document<Event>>) -> Result<()> {
         for event in events {
-            self.file_event(id, event.version, Some(serde_json::to_string(event)?)).await?;
+            self.file_event(id, event.value().version, Some(event.text().into())).await?;
         }
         Ok(())
     }

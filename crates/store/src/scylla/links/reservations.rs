@@ -9,7 +9,7 @@ use crate::scylla::Cql;
 pub(super) async fn get(cql: &Cql, name: &str) -> Result<Option<Reservation>> {
     let select = "SELECT reservation FROM reservations WHERE name = ?";
     let row: Option<(String,)> = cql.row("SELECT reservations", select, (name,)).await?;
-    Ok(row.map(|(json,)| serde_json::from_str(&json)).transpose()?)
+    row.map(|(json,)| crate::document::decode(&json)).transpose()
 }
 
 pub(super) async fn reserve(

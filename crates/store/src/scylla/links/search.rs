@@ -7,12 +7,13 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::lists::{List, TAG_SHARDS};
 use super::{AT_ONCE, CqlLinks};
-use crate::Result;
 use crate::links::{Cursor, LinkPage, LinkQuery};
+use crate::{Result, document};
 
 /// How many entries a page may ask for, beyond its own, before it hands back a cursor.
 const MAX_PASSED_OVER: usize = 2000;
 const LATER_STRETCHES: usize = 250;
+const BEGINNING: Cursor = Cursor(i64::MAX, i64::MAX);
 
 impl CqlLinks {
     pub(super) async fn page(&self, query: &LinkQuery) -> Result<LinkPage> {
@@ -23,17 +24,18 @@ impl CqlLinks {
             _ => List::All,
         };
         let mut links = Vec::new();
-        let mut covered = query.cursor.unwrap_or(Cursor(i64::MAX, i64::MAX));
+        let mut covered = query.cursor.unwrap_or(BEGINNING);
         // One more than the page, to learn whether there is another.
         for wanted in
             [query.limit + 1].into_iter().chain([LATER_STRETCHES; MAX_PASSED_OVER / LATER_STRETCHES])
         {
             let (entries, next) = self.lists.stretch(list, covered, wanted).await?;
             let reads: Vec<_> =
-                entries.iter().map(|(_, id, domain, code)| self.pointed_at(*id, domain, code)).collect();
+                entries.iter().map(|(_, id, domain, code)| self.text_pointed_at(*id, domain, code)).collect();
             let mut found = stream::iter(reads).buffered(AT_ONCE);
             for (created_at, id, _, _) in &entries {
-                if let Some(link) = found.try_next().await?.flatten().filter(|link| query.admits(link)) {
+                let link = found.try_next().await?.flatten().and_then(|text| document::decode_or_skip(&text));
+                if let Some(link) = link.filter(|link| query.admits(link)) {
                     if links.len() == query.limit {
                         return Ok(LinkPage { links, next: Some(covered) });
                     }
@@ -45,6 +47,18 @@ impl CqlLinks {
             covered = next;
         }
         Ok(LinkPage { links, next: Some(covered) })
+    }
+
+    pub(super) async fn stored_page(
+        &self,
+        cursor: Option<Cursor>,
+        limit: usize,
+    ) -> Result<(Vec<String>, Option<Cursor>)> {
+        let (entries, next) = self.lists.stretch(List::All, cursor.unwrap_or(BEGINNING), limit).await?;
+        let reads: Vec<_> =
+            entries.iter().map(|(_, id, domain, code)| self.text_pointed_at(*id, domain, code)).collect();
+        let texts: Vec<_> = stream::iter(reads).buffered(AT_ONCE).try_collect().await?;
+        Ok((texts.into_iter().flatten().collect(), next))
     }
 
     pub(super) async fn tags_in_use(

@@ -5,8 +5,8 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::terms;
-use crate::Result;
 use crate::links::{Cursor, LinkPage, LinkQuery, url_hash};
+use crate::{Result, document};
 
 /// How many proposed links a page may turn down before it hands back a cursor.
 const MAX_PASSED_OVER: usize = 20_000;
@@ -18,20 +18,35 @@ pub(super) fn page(db: &Connection, query: &LinkQuery) -> Result<LinkPage> {
     let mut page = LinkPage::default();
     let (mut covered, mut passed_over) = (None, 0);
     while let Some(row) = rows.next()? {
-        let link: Link = serde_json::from_str(&row.get::<_, String>(1)?)?;
-        let admitted = query.admits(&link);
-        if (admitted && page.links.len() == query.limit) || passed_over == MAX_PASSED_OVER {
+        let link =
+            document::decode_or_skip::<Link>(&row.get::<_, String>(1)?).filter(|link| query.admits(link));
+        if (link.is_some() && page.links.len() == query.limit) || passed_over == MAX_PASSED_OVER {
             page.next = covered;
             break;
         }
         covered = Some(Cursor(row.get(0)?, 0));
-        if admitted {
-            page.links.push(link);
-        } else {
-            passed_over += 1;
+        match link {
+            Some(link) => page.links.push(link),
+            None => passed_over += 1,
         }
     }
     Ok(page)
+}
+
+pub(super) fn stored(
+    db: &Connection,
+    cursor: Option<Cursor>,
+    limit: usize,
+) -> Result<(Vec<String>, Option<Cursor>)> {
+    let mut select = db.prepare_cached(
+        "SELECT position, link FROM links WHERE position < ? ORDER BY position DESC LIMIT ?",
+    )?;
+    let rows = select.query_map([cursor.map_or(i64::MAX, |cursor| cursor.0), limit as i64], |row| {
+        Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?))
+    })?;
+    let (positions, texts): (Vec<i64>, Vec<String>) = rows.collect::<Result<_, _>>()?;
+    let next = positions.last().filter(|_| texts.len() == limit).map(|&last| Cursor(last, 0));
+    Ok((texts, next))
 }
 
 fn narrowest_index(query: &LinkQuery) -> (&'static str, Value) {

@@ -8,10 +8,12 @@ mod terms;
 use async_trait::async_trait;
 use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis};
 use rusqlite::{Connection, Params, params};
-use serde::de::DeserializeOwned;
 
 use super::Db;
-use crate::links::{Claim, Event, LinkPage, LinkQuery, LinkStore, RESERVATION_LIFETIME, Reservation};
+use crate::document::{self, Document, Readable};
+use crate::links::{
+    self, Claim, Cursor, Event, LinkPage, LinkQuery, LinkStore, RESERVATION_LIFETIME, Reservation,
+};
 use crate::{Result, Swap};
 
 const BULK_LINKS: usize = 1000;
@@ -46,7 +48,11 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn insert_all(&self, links: &[Link]) -> Result<Vec<Claim>> {
-        let rows = links.iter().map(rows::Row::of).collect::<Result<Vec<_>>>()?;
+        self.insert_stored(links::documents(links)?).await
+    }
+
+    async fn insert_stored(&self, links: Vec<Document<Link>>) -> Result<Vec<Claim>> {
+        let rows: Vec<_> = links.into_iter().map(rows::Row::of).collect();
         if rows.len() >= BULK_LINKS {
             self.db.expect_bulk();
         }
@@ -54,7 +60,7 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn replace(&self, old: &Link, new: &Link, event: &Event) -> Result<Swap> {
-        let (old, new, event) = (old.clone(), rows::Row::of(new)?, event.clone());
+        let (old, new, event) = (old.clone(), new.clone(), Document::of(event.clone())?);
         self.db.write("UPDATE links", move |db| rows::replace(db, &old, &new, &event)).await
     }
 
@@ -73,6 +79,14 @@ impl LinkStore for SqliteLinks {
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage> {
         let query = query.clone();
         self.db.read("SELECT links", move |db| list::page(db, &query)).await
+    }
+
+    async fn list_stored(
+        &self,
+        cursor: Option<Cursor>,
+        limit: usize,
+    ) -> Result<(Vec<String>, Option<Cursor>)> {
+        self.db.read("SELECT links", move |db| list::stored(db, cursor, limit)).await
     }
 
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
@@ -94,14 +108,26 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {
+        Ok(self
+            .history_stored(id, before, limit)
+            .await?
+            .iter()
+            .filter_map(|text| document::decode_or_skip(text))
+            .collect())
+    }
+
+    async fn history_stored(&self, id: Id, before: u32, limit: usize) -> Result<Vec<String>> {
         let select =
             "SELECT event FROM link_history WHERE link = ? AND version < ? ORDER BY version DESC LIMIT ?";
         let values = [id.signed(), before.into(), limit as i64];
-        self.db.read("SELECT link_history", move |db| documents(db, select, values)).await
+        self.db.read("SELECT link_history", move |db| texts(db, select, values)).await
     }
 
     async fn put_history(&self, id: Id, events: &[Event]) -> Result<()> {
-        let events = events.to_vec();
+        self.put_history_stored(id, links::documents(events)?).await
+    }
+
+    async fn put_history_stored(&self, id: Id, events: Vec<Document<Event>>) -> Result<()> {
         let work = move |db: &rusqlite::Transaction<'_>| {
             events.iter().try_for_each(|event| rows::record(db, id, event))
         };
@@ -140,8 +166,10 @@ fn reservation(db: &Connection, name: &str) -> Result<Option<Reservation>> {
 }
 
 /// Runs a query whose one column is JSON.
-fn documents<T: DeserializeOwned>(db: &Connection, select: &str, values: impl Params) -> Result<Vec<T>> {
-    let mut select = db.prepare_cached(select)?;
-    let texts = select.query_map(values, |row| row.get::<_, String>(0))?;
-    texts.map(|text| Ok(serde_json::from_str(&text?)?)).collect()
+fn documents<T: Readable>(db: &Connection, select: &str, values: impl Params) -> Result<Vec<T>> {
+    texts(db, select, values)?.iter().map(|text| document::decode(text)).collect()
+}
+
+fn texts(db: &Connection, select: &str, values: impl Params) -> Result<Vec<String>> {
+    Ok(db.prepare_cached(select)?.query_map(values, |row| row.get(0))?.collect::<Result<_, _>>()?)
 }

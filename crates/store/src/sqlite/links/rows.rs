@@ -5,6 +5,7 @@ use firn_core::{Code, Domain, Id, Link};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{documents, terms};
+use crate::document::Document;
 use crate::links::{Claim, Event, url_hash};
 use crate::{Result, Swap};
 
@@ -12,14 +13,13 @@ const COUNT_BITS: u32 = 16;
 
 /// A link and what is derived from it, worked out before the writer's turn.
 pub(super) struct Row {
-    link: Link,
-    json: String,
+    link: Document<Link>,
     terms: String,
 }
 
 impl Row {
-    pub(super) fn of(link: &Link) -> Result<Self> {
-        Ok(Self { link: link.clone(), json: serde_json::to_string(link)?, terms: terms::of_link(link) })
+    pub(super) fn of(link: Document<Link>) -> Self {
+        Self { terms: terms::of_link(link.value()), link }
     }
 }
 
@@ -35,7 +35,7 @@ pub(super) fn insert_all(db: &Connection, rows: &[Row]) -> Result<Vec<Claim>> {
     let mut claims = Vec::with_capacity(rows.len());
     let mut added = Vec::with_capacity(rows.len());
     for row in rows {
-        let link = &row.link;
+        let link = row.link.value();
         let position = free_position(db, link)?;
         let folded = (link.origin == Origin::Chosen).then(|| link.code.folded());
         let (domain, code) = (link.domain.as_stored(), link.code.as_str());
@@ -46,7 +46,7 @@ pub(super) fn insert_all(db: &Connection, rows: &[Row]) -> Result<Vec<Claim>> {
             code,
             folded,
             url_hash(&link.url),
-            row.json
+            row.link.text()
         ])? > 0
         {
             added.push((position, row));
@@ -60,7 +60,7 @@ pub(super) fn insert_all(db: &Connection, rows: &[Row]) -> Result<Vec<Claim>> {
     // FTS5 flushes its buffer whenever a row ID goes down.
     added.sort_unstable_by_key(|(position, _)| *position);
     for (position, row) in added {
-        index(db, position, row)?;
+        index(db, position, row.link.value(), &row.terms)?;
     }
     Ok(claims)
 }
@@ -79,36 +79,36 @@ fn free_position(db: &Connection, link: &Link) -> Result<i64> {
     }
 }
 
-pub(super) fn replace(db: &Connection, old: &Link, new: &Row, event: &Event) -> Result<Swap> {
-    let Some(position) = unindex_if_current(db, old)? else { return Ok(Swap::Stale) };
+pub(super) fn replace(db: &Connection, old: &Link, new: &Link, event: &Document<Event>) -> Result<Swap> {
+    let Some((position, stored)) = unindex_if_current(db, old)? else { return Ok(Swap::Stale) };
     db.prepare_cached("UPDATE links SET url_hash = ?, link = ? WHERE position = ?")?.execute(params![
-        url_hash(&new.link.url),
-        new.json,
+        url_hash(&new.url),
+        stored.edited(new)?,
         position
     ])?;
     record(db, old.id, event)?;
-    index(db, position, new)?;
+    index(db, position, new, &terms::of_link(new))?;
     Ok(Swap::Done)
 }
 
-pub(super) fn record(db: &Connection, id: Id, event: &Event) -> Result<()> {
+pub(super) fn record(db: &Connection, id: Id, event: &Document<Event>) -> Result<()> {
     db.prepare_cached("REPLACE INTO link_history VALUES (?, ?, ?)")?.execute(params![
         id.signed(),
-        event.version,
-        serde_json::to_string(event)?
+        event.value().version,
+        event.text()
     ])?;
     Ok(())
 }
 
 pub(super) fn purge(db: &Connection, link: &Link) -> Result<Swap> {
-    let Some(position) = unindex_if_current(db, link)? else { return Ok(Swap::Stale) };
+    let Some((position, _)) = unindex_if_current(db, link)? else { return Ok(Swap::Stale) };
     db.execute("DELETE FROM links WHERE position = ?", [position])?;
     db.execute("INSERT OR IGNORE INTO purged_links VALUES (?)", [link.id.signed()])?;
     db.execute("DELETE FROM link_history WHERE link = ?", [link.id.signed()])?;
     Ok(Swap::Done)
 }
 
-fn index(db: &Connection, position: i64, Row { link, terms, .. }: &Row) -> Result<()> {
+fn index(db: &Connection, position: i64, link: &Link, terms: &str) -> Result<()> {
     if link.deleted {
         return Ok(());
     }
@@ -125,14 +125,16 @@ fn index(db: &Connection, position: i64, Row { link, terms, .. }: &Row) -> Resul
     Ok(())
 }
 
-/// Takes the stored link out of the indexes and answers with its position, if it has the ID and version of `expected`.
-fn unindex_if_current(db: &Connection, expected: &Link) -> Result<Option<i64>> {
+/// Takes the stored link out of the indexes and answers with it and its position, if it has the ID and version of
+/// `expected`.
+fn unindex_if_current(db: &Connection, expected: &Link) -> Result<Option<(i64, Document<Link>)>> {
     let found: Option<(i64, String)> = db
         .prepare_cached("SELECT position, link FROM links WHERE id = ?")?
         .query_row([expected.id.signed()], |row| row.try_into())
         .optional()?;
     let Some((position, json)) = found else { return Ok(None) };
-    let stored: Link = serde_json::from_str(&json)?;
+    let document = Document::<Link>::read(json)?;
+    let stored = document.value();
     if stored.version != expected.version {
         return Ok(None);
     }
@@ -142,7 +144,7 @@ fn unindex_if_current(db: &Connection, expected: &Link) -> Result<Option<i64>> {
                 .execute(params![tag, position])?;
         }
         db.prepare_cached("INSERT INTO link_terms (link_terms, rowid, terms) VALUES ('delete', ?, ?)")?
-            .execute(params![position, terms::of_link(&stored)])?;
+            .execute(params![position, terms::of_link(stored)])?;
     }
-    Ok(Some(position))
+    Ok(Some((position, document)))
 }

@@ -1,5 +1,7 @@
 //! What one store saves, the other restores. Statistics are followed end to end in the `firn` crate's tests.
 
+mod harmful;
+
 use std::io::{Cursor, Read, Seek, SeekFrom, Write};
 
 use firn_core::link::Origin;

@@ -3,10 +3,11 @@
 mod lifetime;
 mod naive;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firn_core::UnixMillis;
 use firn_core::stats::{Dimension, Quarter};
+use firn_store::StoreError;
 use firn_store::clicks::{ClickStore, Enough, Question, Subject};
 use firn_testbed::{Backend, TestStore, on_both_stores};
 use rand::rngs::StdRng;
@@ -69,10 +70,16 @@ async fn racing_consumers_and_abandoned_folds_count_each_click_once(backend: Bac
     let place = TestStore::private(backend).await;
     let [first, second, folder] =
         [place.open().await.clicks, place.open().await.clicks, place.open().await.clicks];
+    let began = Instant::now();
     let consume = async |store: &dyn ClickStore, browser| {
         for id in 0..BATCHES {
             let mut clicks = vec![click(1 + id % 5, UnixMillis(START.0 + id as i64 * DAY / 8)); 10];
             clicks.iter_mut().for_each(|click| click.values[Dimension::Browser as usize] = browser);
+            // Half of the batches come after a fold, however quick the store is.
+            while id == BATCHES / 2 && store.oldest_day().await.unwrap().is_none() {
+                assert!(began.elapsed() < Duration::from_secs(90), "no fold ever counted");
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
             store.record(batch(id.into(), &clicks)).await.unwrap();
             let seen = total(store, Subject::Domains(None)).await;
             assert!(
@@ -88,7 +95,11 @@ async fn racing_consumers_and_abandoned_folds_count_each_click_once(backend: Bac
                 store.fold(later(), Enough::Anything).await?;
                 store.tidy(UnixMillis::now() + Duration::from_secs(20), START).await
             };
-            let _ = tokio::time::timeout(Duration::from_millis(patience * patience), work).await;
+            match tokio::time::timeout(Duration::from_millis(patience * patience * 4), work).await {
+                // It may lose the race and say so, or give up.
+                Ok(Ok(()) | Err(StoreError::NotSent(_))) | Err(_) => {}
+                Ok(Err(error)) => panic!("a fold that raced failed: {error:?}"),
+            }
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     };
