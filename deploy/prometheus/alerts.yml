@@ -52,7 +52,7 @@ groups:
         expr: increase(firn_batches_expired_total[1h]) > 0
         labels: { severity: ticket }
         annotations:
-          summary: Clicks arrived after the retention period, and were not counted
+          summary: Clicks arrived after the retention period, and were set aside
       - alert: FirnDeadLetters
         expr: max(firn_broker_queued{queue="dead_letters"}) > 0
         for: 15m

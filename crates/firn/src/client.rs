@@ -45,6 +45,14 @@ fn server_url(text: &str) -> Result<Url, &'static str> {
 }
 
 impl Connection {
+    pub fn admin_key_file(&self) -> PathBuf {
+        self.data_dir.join(ADMIN_KEY_FILE)
+    }
+
+    pub fn with_key(&self, key: &str) -> Self {
+        Self { api_key: Some(key.into()), ..self.clone() }
+    }
+
     pub fn client(&self) -> Result<Client> {
         self.client_waiting(Duration::from_secs(300))
     }
@@ -55,7 +63,7 @@ impl Connection {
     }
 
     fn client_waiting(&self, patience: Duration) -> Result<Client> {
-        let path = self.data_dir.join(ADMIN_KEY_FILE);
+        let path = self.admin_key_file();
         let key = match &self.api_key {
             Some(key) => key.clone(),
             None => std::fs::read_to_string(&path).with_context(|| {

@@ -1,12 +1,12 @@
 //! What every service needs. A program hands [`run`] its services, and this crate does the rest: settings, logs,
 //! the store and the bus, keys, health and shutdown.
 
-mod admin_key;
+pub mod admin_key;
+pub mod admission;
 pub mod api;
 pub mod attempts;
 pub mod auth;
 pub mod backends;
-mod capacity;
 pub mod data_folder;
 pub mod directory;
 pub mod geo;
@@ -46,6 +46,11 @@ pub struct Context {
 pub trait Service: Send + Sync {
     /// Routes below `/api/v1`, which a request reaches only with a valid key. Called on each worker's own thread.
     fn api(&self, _routes: &mut ServiceConfig) {}
+
+    /// A process with no API need not watch its connections for clients that hang up.
+    fn has_api(&self) -> bool {
+        true
+    }
 
     /// Routes that need no key. Called on each worker's own thread.
     fn pages(&self, _routes: &mut ServiceConfig) {}

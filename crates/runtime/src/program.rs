@@ -132,6 +132,10 @@ async fn assemble(
     } else {
         (firn_store::sqlite::in_memory()?, Arc::new(LocalBus::default()))
     };
+    if program.needs_backends && settings.storage.store.is_none() {
+        // The folder's lock shows that no older server is using it.
+        firn_store::sqlite::finish_upgrade(&settings.storage.data_dir)?;
+    }
     let public_url = settings.public_url.clone().unwrap_or_else(|| address.into());
     let directory = loop {
         match Directory::start(public_url.clone(), store.registry.clone(), bus.clone(), tasks).await {
@@ -140,15 +144,16 @@ async fn assemble(
         }
     };
     let admin = admin_key::find(settings, program.is_front_door)?;
-    if let Some(admin_key::AdminKey { secret, made: Some(path) }) = &admin {
+    if let admin_key::AdminKey { secret: Some(secret), file: Some(path), was_made_now: true } = &admin {
         announce(&format!(
             "Admin key, shown only this once and saved as {}:\n\n  {secret}\n",
             path.display()
         ));
     }
-    let admin = admin.as_ref().map(|key| key.secret.as_str());
+    let auth = Arc::new(Authenticator::new(settings, directory.clone(), store.registry.clone()));
+    admin.keep_current(auth.clone(), tasks);
     Ok(Context {
-        auth: Arc::new(Authenticator::new(settings, admin, directory.clone(), store.registry.clone())),
+        auth,
         settings: Arc::new(settings.clone()),
         store,
         bus,

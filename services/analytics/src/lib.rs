@@ -2,6 +2,7 @@
 
 mod api;
 mod intake;
+pub mod program;
 mod upkeep;
 
 use std::sync::Arc;
@@ -10,6 +11,8 @@ use std::time::Duration;
 use actix_web::web::{self, ServiceConfig};
 use firn_runtime::geo::Places;
 use firn_runtime::{Context, Service};
+use firn_store::retention::Reporter;
+use tokio::sync::Notify;
 use utoipa::OpenApi;
 
 pub use api::{Breakdowns, LinkClicks, Miss, Misses, Stats};
@@ -46,12 +49,16 @@ pub async fn start(context: &Context, settings: AnalyticsSettings) -> anyhow::Re
     let (clicks, retention) = (context.store.clicks.clone(), settings.click_retention);
     let intake = Arc::new(Intake::new(clicks, Places::start(context).await?, &settings));
     let (bus, stop, consumer) = (context.bus.clone(), context.tasks.stop_signal(), intake.clone());
+    let (reporter, agreed) = (Reporter::new(context.store.clone()), Arc::new(Notify::new()));
+    let has_terms = agreed.clone();
     context.tasks.spawn("taking in clicks", async move {
-        bus.consume(consumer, stop).await;
+        if stop.run_until_cancelled(has_terms.notified()).await.is_some() {
+            bus.consume(consumer, stop).await;
+        }
         Ok(())
     });
     context.tasks.spawn_until_stop("keeping up the statistics", async move {
-        match upkeep::keep_up(&intake).await {}
+        match upkeep::keep_up(&intake, reporter, &agreed).await {}
     });
     Ok(Arc::new(Analytics(web::Data::new(api::Reports { context: context.clone(), retention }))))
 }

@@ -1,29 +1,8 @@
-//! The analytics service in a process of its own.
-
-use std::process::ExitCode;
-
-use firn_analytics::AnalyticsSettings;
-use firn_runtime::Program;
-use firn_runtime::settings::{self, ServerSettings};
+//! `firn-analytics` as a program of its own. `firn` does the same when it is run under that name.
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[derive(clap::Parser)]
-#[command(version, about)]
-struct Flags {
-    #[command(flatten)]
-    server: ServerSettings,
-    #[command(flatten)]
-    service: AnalyticsSettings,
-}
-
-fn main() -> ExitCode {
-    let Flags { server, service } =
-        settings::parse(|_| true, |flags: &Flags| flags.server.missing_for_cluster());
-    let program =
-        Program { name: "firn-analytics", settings: server, is_front_door: false, needs_backends: true };
-    firn_runtime::exit_code(firn_runtime::run(program, async |context| {
-        Ok(vec![firn_analytics::start(context, service).await?])
-    }))
+fn main() -> std::process::ExitCode {
+    firn_analytics::program::main()
 }

@@ -7,18 +7,45 @@ use firn_core::UnixMillis;
 use firn_runtime::api::problem::causes;
 use firn_store::StoreError;
 use firn_store::clicks::Enough;
+use firn_store::retention::{Reporter, Terms};
+use tokio::sync::Notify;
 use tokio::time::sleep;
 
-use crate::Intake;
+use crate::{DAY, Intake};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// An inbox that does not fill is folded at every so many looks.
 const LOOKS_A_FOLD: u64 = 15;
 const TIDY_EVERY: Duration = Duration::from_secs(2);
+const REPORT_EVERY: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 /// Folding and tidying go on side by side, so that a long merge never holds up the inbox.
-pub(crate) async fn keep_up(intake: &Intake) -> Infallible {
+/// `agreed` is told when the intake has its terms.
+pub(crate) async fn keep_up(intake: &Intake, mut reporter: Reporter, agreed: &Notify) -> Infallible {
+    let reporting = async {
+        let mut doubt = None;
+        loop {
+            let terms = match reporter.report(intake.retention).await {
+                Ok(terms) => terms,
+                Err(error) => {
+                    tracing::warn!(
+                        error = causes(&error),
+                        "cannot agree on the retention; nothing more expires"
+                    );
+                    sleep(LOOK_EVERY).await;
+                    continue;
+                }
+            };
+            *intake.terms.lock() = Some(terms);
+            agreed.notify_one();
+            let before = std::mem::replace(&mut doubt, disagreement(intake.retention, &terms));
+            if let Some(doubt) = doubt.filter(|_| doubt != before) {
+                tracing::warn!(latest_clock = %terms.latest_clock, longest_retention = ?terms.longest_retention, "{doubt}");
+            }
+            sleep(REPORT_EVERY).await;
+        }
+    };
     let folding = async {
         let mut looks = 0;
         loop {
@@ -31,10 +58,24 @@ pub(crate) async fn keep_up(intake: &Intake) -> Infallible {
         loop {
             let now = UnixMillis::now();
             intake.salts.forget(now);
-            rest(intake.clicks.tidy(now, now - intake.retention).await, TIDY_EVERY).await;
+            let expiry = intake.terms.lock().map(|terms| terms.expiry).unwrap_or_default();
+            rest(intake.clicks.tidy_as_agreed(now, expiry).await, TIDY_EVERY).await;
         }
     };
-    tokio::select! { never = folding => never, never = tidying => never }
+    tokio::select! { never = folding => never, never = tidying => never, never = reporting => never }
+}
+
+fn disagreement(retention: Duration, terms: &Terms) -> Option<&'static str> {
+    let earliest_clock = terms.keep_from.map_or_else(UnixMillis::now, |from| from + terms.longest_retention);
+    if terms.latest_clock > earliest_clock + DAY {
+        Some("the clocks of the last day's replicas are days apart; clicks expire by the earliest")
+    } else if retention < terms.longest_retention {
+        Some(
+            "--click-retention is shorter than before: older clicks are hidden, and erased once it has stood for a day",
+        )
+    } else {
+        None
+    }
 }
 
 async fn rest(outcome: Result<(), StoreError>, pause: Duration) {

@@ -63,9 +63,10 @@ async fn a_visitor_is_a_new_one_each_day() {
 }
 
 #[tokio::test]
-async fn a_batch_older_than_the_retention_is_dropped() {
+async fn a_batch_older_than_the_retention_is_set_aside() {
     let (intake, store) = intake();
-    intake.consume(batch(1, vec![click(UnixMillis::now() - DAY * 91)])).await.unwrap();
+    let outcome = intake.consume(batch(1, vec![click(UnixMillis::now() - DAY * 91)])).await;
+    assert!(matches!(outcome, Err(ConsumeError::Undecodable(_))));
     assert_eq!(report(&*store).await.clicks, 0);
 }
 

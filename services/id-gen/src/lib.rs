@@ -7,6 +7,7 @@ mod domains;
 pub mod ids;
 mod keys;
 mod links;
+pub mod program;
 mod registered;
 mod tags;
 mod transfer;

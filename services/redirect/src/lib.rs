@@ -7,6 +7,7 @@ mod limits;
 mod metrics;
 mod pages;
 mod passwords;
+pub mod program;
 mod settings;
 mod visit;
 mod worker;
@@ -63,6 +64,10 @@ pub async fn start(context: &Context, settings: RedirectSettings) -> anyhow::Res
 
 #[async_trait]
 impl Service for Redirect {
+    fn has_api(&self) -> bool {
+        false
+    }
+
     fn visits(&self) -> Option<Rc<dyn Visits>> {
         Some(Rc::new(Worker::new(self.0.clone())))
     }

@@ -1,29 +1,8 @@
-//! The redirect service in a process of its own.
-
-use std::process::ExitCode;
-
-use firn_redirect::RedirectSettings;
-use firn_runtime::Program;
-use firn_runtime::settings::{self, ServerSettings};
+//! `firn-redirect` as a program of its own. `firn` does the same when it is run under that name.
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[derive(clap::Parser)]
-#[command(version, about)]
-struct Flags {
-    #[command(flatten)]
-    server: ServerSettings,
-    #[command(flatten)]
-    service: RedirectSettings,
-}
-
-fn main() -> ExitCode {
-    let Flags { server, service } =
-        settings::parse(|_| true, |flags: &Flags| flags.server.missing_for_cluster());
-    let program =
-        Program { name: "firn-redirect", settings: server, is_front_door: false, needs_backends: true };
-    firn_runtime::exit_code(firn_runtime::run(program, async |context| {
-        Ok(vec![firn_redirect::start(context, service).await?])
-    }))
+fn main() -> std::process::ExitCode {
+    firn_redirect::program::main()
 }

@@ -35,7 +35,7 @@ impl DeadLetters {
         let waiting = self.count().await?;
         for replayed in 0..waiting {
             let Some(letter) = oldest(&self.session, &self.url).await? else { return Ok(replayed) };
-            // It keeps its age, and starts its count of deliveries afresh.
+            // It starts its count of deliveries afresh.
             let sent_at = letter.properties.timestamp().unwrap_or_else(seconds_now);
             let properties = BasicProperties::default().with_timestamp(sent_at);
             in_time(Route::Clicks.send(&self.session, &self.url, &letter.data, properties)).await??;
@@ -62,7 +62,8 @@ pub(super) async fn expire(session: &Session, url: &BrokerUrl, retention: Durati
     for _ in 0..session.depth(url.dead_letters()).await? {
         let Some(letter) = oldest(session, url).await? else { break };
         // One with no time is not from Firn, and holds no visitor's address.
-        if letter.properties.timestamp().is_some_and(|sent_at| sent_at <= cutoff) {
+        let sent_at = letter.properties.timestamp();
+        if sent_at.is_some_and(|sent_at| sent_at.max(died_at(&letter).unwrap_or(0)) <= cutoff) {
             in_time(letter.ack(BasicAckOptions::default())).await?;
         } else {
             young.push(letter.acker);
@@ -75,6 +76,12 @@ pub(super) async fn expire(session: &Session, url: &BrokerUrl, retention: Durati
         in_time(letter.reject(BasicRejectOptions { requeue: true })).await?;
     }
     Ok(())
+}
+
+/// By the broker's clock, so that a publisher whose own is behind cannot make a letter old.
+fn died_at(letter: &Delivery) -> Option<u64> {
+    let deaths = letter.properties.headers().as_ref()?.inner().get("x-death")?.as_array()?;
+    deaths.as_slice().first()?.as_field_table()?.inner().get("time")?.as_timestamp()
 }
 
 async fn oldest(session: &Session, url: &BrokerUrl) -> Result<Option<Delivery>, BoxError> {

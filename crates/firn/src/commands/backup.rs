@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use firn_runtime::backends::open_store;
 use firn_runtime::settings::StorageSettings;
-use firn_store::backup::{self, Contents};
+use firn_store::backup::{self, Contents, Saved};
 
 use super::export::target::Target;
-use crate::output::{Output, count};
+use crate::output::{Output, count, harmless};
 
 #[derive(clap::Args)]
 pub struct Backup {
@@ -44,7 +44,8 @@ impl Backup {
                 path.display()
             );
         }
-        let contents = backup::save(&open_store(&self.storage).await?, &mut target).await?;
+        let Saved { contents, left_out } =
+            backup::save_readable(&open_store(&self.storage).await?, &mut target).await?;
         let to_a_file = matches!(target, Target::File { .. });
         target.finish()?;
         if to_a_file {
@@ -52,6 +53,11 @@ impl Backup {
                 format!("Saved {} to {}.", listed(contents), self.file.display())
             })?;
         }
+        left_out.iter().for_each(|record| eprintln!("left out: {}", harmless(record)));
+        ensure!(
+            left_out.is_empty(),
+            "the backup holds everything but the records above, which this version cannot read"
+        );
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! `firn keys`.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 use firn_core::UnixMillis;
 use reqwest::Method;
@@ -32,6 +34,15 @@ enum Action {
         /// Its name or its ID
         key: String,
     },
+    /// Replace the admin key with a new random one, and print that
+    ///
+    /// It rewrites the key's file, which running servers read again within a second. Where the key is set by
+    /// FIRN_ADMIN_KEY or --admin-key, remove that setting and restart first: `firn serve` then makes a random key.
+    RotateAdmin {
+        /// The file that holds it [default: admin.key in the data folder]
+        #[arg(long, env = "FIRN_ADMIN_KEY_FILE")]
+        file: Option<PathBuf>,
+    },
 }
 
 #[derive(clap::Args, Serialize)]
@@ -51,9 +62,12 @@ struct NewKey {
 
 impl Keys {
     pub async fn run(self) -> Result<()> {
-        let client = self.connection.client()?;
+        let client = || self.connection.client();
         match self.action.unwrap_or(Action::List) {
-            Action::List => self.output.show(&client.list_all("/keys").await?, |page| {
+            Action::RotateAdmin { file } => {
+                super::admin_key::rotate(file, &self.connection, &self.output).await
+            }
+            Action::List => self.output.show(&client()?.list_all("/keys").await?, |page| {
                 let fields = ["id", "name", "scopes", "domains", "expires_at"];
                 listing(
                     &page.items,
@@ -62,6 +76,7 @@ impl Keys {
                 )
             }),
             Action::Create(new) => {
+                let client = client()?;
                 let key: Value = client.json(client.post("/keys").json(&given(&new)?)).await?;
                 self.output.show(&key, |key| {
                     eprintln!("Keep this key now: it cannot be shown again.");
@@ -69,6 +84,7 @@ impl Keys {
                 })
             }
             Action::Revoke { key } => {
+                let client = client()?;
                 let key = find(&client, &key).await?;
                 client.send(client.request(Method::DELETE, &format!("/keys/{}", cell(&key["id"])))).await?;
                 self.output.show(&key, |key| format!("Revoked {}.", harmless(&cell(&key["name"]))))

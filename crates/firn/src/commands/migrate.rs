@@ -25,6 +25,10 @@ pub struct Migrate {
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
     wait: Duration,
 
+    /// End an upgrade, once no older replica runs. Older versions can never start on this store again
+    #[arg(long)]
+    finish: bool,
+
     #[command(flatten)]
     output: Output,
 }
@@ -35,15 +39,32 @@ impl Migrate {
             let folder = &self.storage.data_dir;
             let _lock = data_folder::lock(folder)?;
             firn_store::sqlite::open(folder)?;
+            if self.finish {
+                firn_store::sqlite::finish_upgrade(folder)?;
+            }
             return self
                 .output
                 .show(&json!({ "store": folder }), |_| format!("{} is up to date", folder.display()));
         };
         let (from, to) = self.migrate(url).await?;
-        self.output.show(&json!({ "store": url.to_string(), "from": from, "to": to }), |_| match from {
-            _ if from == to => format!("{url} is up to date, at schema version {to}"),
-            0 => format!("{url} is ready, at schema version {to}"),
-            _ => format!("{url} went from schema version {from} to {to}"),
+        if self.finish {
+            scylla::finish_upgrade(url).await?;
+        }
+        let finished = scylla::upgrade_is_finished(url).await?;
+        let outcome = json!({ "store": url.to_string(), "from": from, "to": to, "finished": finished });
+        self.output.show(&outcome, |_| {
+            let done = match from {
+                _ if from == to => format!("{url} is up to date, at schema version {to}"),
+                0 => format!("{url} is ready, at schema version {to}"),
+                _ => format!("{url} went from schema version {from} to {to}"),
+            };
+            match (finished, self.finish) {
+                (false, _) => {
+                    done + "\nOlder versions can still use it. Once none runs, run `firn migrate --finish`."
+                }
+                (true, true) => done + "\nThe upgrade is finished: older versions no longer start on it.",
+                (true, false) => done,
+            }
         })
     }
 

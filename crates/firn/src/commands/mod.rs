@@ -1,5 +1,6 @@
 //! The command line.
 
+mod admin_key;
 mod backup;
 mod blocked;
 mod dead_letters;
@@ -47,7 +48,7 @@ enum Command {
     Export(export::Export),
     /// Mint and decode IDs, and list the workers that mint them
     Id(id::Id),
-    /// List, create and revoke API keys
+    /// List, create and revoke API keys, and replace the admin key
     Keys(keys::Keys),
     /// List, add, edit and remove domains
     Domains(domains::Domains),

@@ -8,6 +8,6 @@ pub mod problem;
 
 pub use description::describe;
 pub use field::Field;
-pub use input::{Json, MAX_JSON_BYTES, Query, from_value};
+pub use input::{Json, MAX_JSON_BYTES, Query, announced_length, from_value};
 pub use page::{Limit, Page};
 pub use problem::{Problem, ProblemBody};

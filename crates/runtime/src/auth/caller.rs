@@ -3,6 +3,7 @@
 use std::future::{Ready, ready};
 use std::ops::Deref;
 use std::sync::Arc;
+use std::time::Instant;
 
 use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
@@ -13,7 +14,11 @@ use crate::Problem;
 
 /// A valid key.
 #[derive(Debug, Clone)]
-pub struct Caller(pub(super) Arc<ApiKey>);
+pub struct Caller {
+    pub(super) key: Arc<ApiKey>,
+    /// When the key was last seen to exist.
+    pub(super) since: Instant,
+}
 
 /// A key with the `read` scope, or more.
 pub struct Reader(pub Caller);
@@ -23,6 +28,10 @@ pub struct Writer(pub Caller);
 pub struct Admin(pub Caller);
 
 impl Caller {
+    pub(super) fn new(key: Arc<ApiKey>) -> Self {
+        Self { key, since: Instant::now() }
+    }
+
     pub fn require(&self, scope: Scope) -> Result<(), Problem> {
         let refusal =
             || Problem::forbidden("missing_scope", format!("this key lacks the `{}` scope", scope.as_str()));
@@ -65,7 +74,7 @@ impl Caller {
 impl Deref for Caller {
     type Target = ApiKey;
     fn deref(&self) -> &ApiKey {
-        &self.0
+        &self.key
     }
 }
 

@@ -1,6 +1,7 @@
 //! The HTTP servers. The application has no middleware of its own and only literal routes at its root, so even a
 //! redirect that has to wait passes through nothing and meets no pattern.
 
+mod connections;
 mod visits;
 
 use std::io;
@@ -20,7 +21,7 @@ use futures_util::FutureExt;
 pub use self::visits::Visits;
 use crate::health::Health;
 use crate::telemetry::{Telemetry, observe_request};
-use crate::{Context, Problem, Service, auth, capacity};
+use crate::{Context, Problem, Service, admission, auth};
 
 const DRAIN_SECONDS: u64 = 15;
 /// actix looks at this limit before it reads, so a process that wakes from a pause would blame the visitor for it. The
@@ -35,7 +36,7 @@ pub(crate) fn services(
     context: &Context,
     services: &[Arc<dyn Service>],
 ) -> io::Result<Server> {
-    let settings = context.settings.clone();
+    let (settings, has_api) = (context.settings.clone(), services.iter().any(|service| service.has_api()));
     let (context, services) = (web::Data::new(context.clone()), services.to_vec());
     let application = move || {
         let origins = &context.settings.cors_origins;
@@ -45,7 +46,7 @@ pub(crate) fn services(
             .configure(|routes| services.iter().for_each(|service| service.api(routes)))
             .default_service(web::to(no_such_route))
             .wrap(ErrorHandlers::new().handler(StatusCode::METHOD_NOT_ALLOWED, no_such_method))
-            .wrap(from_fn(move |request, next| capacity::admit(&quick_paths, request, next)))
+            .wrap(from_fn(move |request, next| admission::admit(&quick_paths, request, next)))
             .wrap(from_fn(auth::require_key))
             .wrap(
                 DefaultHeaders::new()
@@ -76,11 +77,12 @@ pub(crate) fn services(
     let workers = settings.workers.map_or_else(std::thread::available_parallelism, Ok)?;
     let server = HttpServer::new(application)
         .workers(workers.get())
-        .max_connections(capacity::connections_for_each(workers))
+        .max_connections(connections::for_each(workers, if has_api { 2 } else { 1 }))
         .client_request_timeout(HEAD_WITHIN)
         .keep_alive(settings.keep_alive)
         .shutdown_timeout(DRAIN_SECONDS)
         .disable_signals();
+    let server = if has_api { server.on_connect(admission::note_socket) } else { server };
     Ok(server.listen(listener)?.run())
 }
 

@@ -62,7 +62,7 @@ pub struct ServerSettings {
     #[arg(long, value_name = "N", default_value = "600000")]
     pub rate_limit: NonZeroU32,
 
-    /// Wrong keys that one address may try on one process in a minute
+    /// Wrong keys that one address may try on one process in a minute, or all together if the admin key could be guessed
     #[arg(long, value_name = "N", default_value = "60")]
     pub sign_in_limit: NonZeroU32,
 

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use firn_core::stats::{Block, Dimension, Kind, Row};
 use firn_core::{Code, Id, UnixMillis};
 use firn_runtime::Problem;
+use firn_runtime::admission::DOWNLOADS;
 use firn_runtime::api::Query;
 use firn_runtime::auth::Reader;
 use firn_store::clicks::{Position, Question};
@@ -18,7 +19,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::question::{Filters, Whose};
 use super::range::When;
-use super::{LOOKUPS, Paging, Reports, cursor, refuse_unknown};
+use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, readable, refuse_unknown};
 
 /// Each piece of a CSV is a read of its own, so they are large.
 const ROWS_A_PIECE: usize = 32_768;
@@ -88,16 +89,24 @@ pub(super) async fn list_clicks(
     refuse_unknown::<__path_list_clicks>(&request)?;
     let position = |[at, link, serial]: [u64; 3]| (UnixMillis(at as i64), Id::from_bits(link), serial as u32);
     let after = cursor(&paging.cursor)?.map(position);
+    let is_csv = listing.format == Some(Format::Csv);
+    let download = if is_csv { Some(DOWNLOADS.take(caller.id).await?) } else { None };
+    let _turn = REPORTS.take(caller.id).await?;
     let mut question = reports.question(&caller, whose, &when.span()?, filters).await?;
     let covers_from = reports.narrow_to_kept(&mut question).await?;
     let mut pages =
         Pages { reports, question, bots: listing.bot, after, is_done: false, codes: HashMap::new() };
 
-    if listing.format == Some(Format::Csv) {
+    if is_csv {
         // The first piece is read before the status is sent. A later failure breaks the connection off.
         let first = pages.next_csv(true).await?;
-        let rest = stream::try_unfold(pages, async |mut pages| {
-            Ok::<_, Problem>(if pages.is_done { None } else { Some((pages.next_csv(false).await?, pages)) })
+        let rest = stream::try_unfold((pages, download, caller.id), async |(mut pages, download, key)| {
+            if pages.is_done {
+                return Ok::<_, Problem>(None);
+            }
+            // A turn for each piece, so that a slow reader holds none.
+            let _turn = REPORTS.take(key).await?;
+            Ok(Some((pages.next_csv(false).await?, (pages, download, key))))
         });
         return Ok(HttpResponse::Ok()
             .content_type("text/csv; charset=utf-8")
@@ -136,7 +145,8 @@ impl Pages {
             block.rows.iter().map(|row| row.link).filter(|id| !self.codes.contains_key(id)).collect();
         unknown.sort_unstable();
         unknown.dedup();
-        let mut links = stream::iter(&unknown).map(|&id| store.links.get_by_id(id)).buffered(LOOKUPS);
+        let mut links =
+            stream::iter(&unknown).map(|&id| readable(store.links.get_by_id(id))).buffered(LOOKUPS);
         for &id in &unknown {
             self.codes.insert(id, links.try_next().await?.flatten().map(|link| link.code));
         }

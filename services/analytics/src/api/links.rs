@@ -14,7 +14,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::question::{Filters, Whose};
 use super::range::When;
-use super::{LOOKUPS, Paging, Reports, cursor, given, refuse_unknown};
+use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, given, readable, refuse_unknown};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct LinkClicks {
@@ -56,6 +56,7 @@ pub(super) async fn top_links(
 ) -> Result<web::Json<Page<LinkClicks>>, Problem> {
     refuse_unknown::<__path_top_links>(&request)?;
     let after = cursor(&paging.cursor)?.map(|[clicks, link]| (clicks, Id::from_bits(link)));
+    let _turn = REPORTS.take(caller.id).await?;
     let mut question = reports.question(&caller, whose, &when.span()?, filters).await?;
     if !question.filter.is_empty() {
         reports.narrow_to_kept(&mut question).await?;
@@ -65,7 +66,8 @@ pub(super) async fn top_links(
     let wanted = 2 * paging.limit.get() + 1;
     let mut ranking = store.clicks.ranking(question, after, wanted).await?;
     ranking.retain(|ranked| ranked.clicks > 0);
-    let mut links = stream::iter(&ranking).map(|ranked| store.links.get_by_id(ranked.link)).buffered(LOOKUPS);
+    let mut links =
+        stream::iter(&ranking).map(|ranked| readable(store.links.get_by_id(ranked.link))).buffered(LOOKUPS);
     let (mut items, mut next_cursor) = (Vec::new(), None);
     for (ranked, seen) in ranking.iter().zip(1..) {
         let link =
@@ -92,6 +94,7 @@ pub(super) async fn link_totals(
 ) -> Result<web::Json<Page<LinkClicks>>, Problem> {
     refuse_unknown::<__path_link_totals>(&request)?;
     let range = when.span()?.range();
+    let _turn = REPORTS.take(caller.id).await?;
     let links = reports.links(&caller, &which).await?;
     let question =
         Question { range, ..Question::about(Subject::Links(links.iter().map(|link| link.id).collect())) };
@@ -109,14 +112,14 @@ impl Reports {
         let store = &self.context.store.links;
         let (ids, codes) = (list::<Id>("ids", &which.ids)?, list::<Code>("codes", &which.codes)?);
         let mut found: Vec<_> =
-            stream::iter(ids).map(|id| store.get_by_id(id)).buffered(LOOKUPS).try_collect().await?;
+            stream::iter(ids).map(|id| readable(store.get_by_id(id))).buffered(LOOKUPS).try_collect().await?;
         if !codes.is_empty() || given(&which.domain).is_some() {
             let domain = self.domain(caller, given(&which.domain)).await?;
             let keys: Vec<_> =
                 codes.into_iter().map(|code| LinkKey { domain: domain.clone(), code }).collect();
             found.extend(
                 stream::iter(&keys)
-                    .map(|key| store.get(key))
+                    .map(|key| readable(store.get(key)))
                     .buffered(LOOKUPS)
                     .try_collect::<Vec<_>>()
                     .await?,

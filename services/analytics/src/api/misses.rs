@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::range::When;
-use super::{Paging, Reports, cursor, given, refuse_unknown};
+use super::{Paging, REPORTS, Reports, cursor, given, refuse_unknown};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -49,6 +49,7 @@ pub(super) async fn list_misses(
 ) -> Result<web::Json<Misses>, Problem> {
     refuse_unknown::<__path_list_misses>(&request)?;
     let (range, [skipped]) = (when.span()?.range(), cursor(&paging.cursor)?.unwrap_or([0]));
+    let _turn = REPORTS.take(caller.id).await?;
     let domains = reports.domains(&caller, given(&place.domain)).await?;
     let report = reports.context.store.clicks.misses(domains, range).await?;
     let miss = |(domain, code, requests): (Domain, _, _)| Miss {

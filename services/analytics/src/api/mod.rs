@@ -11,8 +11,11 @@ use std::time::Duration;
 
 use actix_web::HttpRequest;
 use actix_web::web::{self, ServiceConfig};
+use firn_core::Link;
+use firn_runtime::admission::Turns;
 use firn_runtime::api::Limit;
 use firn_runtime::{Context, Problem};
+use firn_store::StoreError;
 use serde::Deserialize;
 use utoipa::openapi::RefOr;
 use utoipa::{IntoParams, OpenApi};
@@ -23,6 +26,8 @@ pub use stats::{Breakdowns, Stats};
 
 /// How many links are looked up at once.
 const LOOKUPS: usize = 32;
+/// Taken before anything is read, so that a report that waits holds nothing but its request.
+static REPORTS: Turns = Turns::new("reports", 4, 2, Duration::from_secs(60));
 
 #[derive(OpenApi)]
 #[openapi(paths(
@@ -71,6 +76,16 @@ fn refuse_unknown<Route: utoipa::Path>(request: &HttpRequest) -> Result<(), Prob
             let cause = format!("unknown field, expected one of {}", known.join(", "));
             Err(Problem::invalid(name, cause).with_code("unknown_field"))
         }
+    }
+}
+
+/// A link that cannot be read is as good as absent, and fails no list that it is part of.
+async fn readable(
+    found: impl Future<Output = Result<Option<Link>, StoreError>>,
+) -> Result<Option<Link>, StoreError> {
+    match found.await {
+        Err(StoreError::Corrupt(_)) => Ok(None),
+        outcome => outcome,
     }
 }
 

@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::question::{Filters, Whose};
 use super::range::{Span, When};
-use super::{Reports, refuse_unknown};
+use super::{REPORTS, Reports, refuse_unknown};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -129,6 +129,7 @@ pub(super) async fn get_stats(
         // Too many points are refused before the store does any work.
         lay_out(&span, shape.interval, &[])?;
     }
+    let _turn = REPORTS.take(caller.id).await?;
     let mut question = reports.question(&caller, whose, &span, filters).await?;
     let covers_from =
         if question.filter.is_empty() { None } else { Some(reports.narrow_to_kept(&mut question).await?) };

@@ -1,7 +1,6 @@
 //! Turns what a request said into what statistics keep. Nothing here can fail: junk is cut, or has no value.
 
 use std::net::IpAddr;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use firn_core::agent::{self, Agent};
@@ -13,13 +12,13 @@ use siphasher::sip::SipHasher13;
 
 use super::headers;
 use super::salts::LiveSalts;
+use super::window::Window;
 
 const MAX_AGENT_BYTES: usize = 512;
 const MAX_AGENTS: usize = 4096;
 
 pub(super) struct Enricher {
-    /// From the oldest time that is kept, to now.
-    pub times: RangeInclusive<UnixMillis>,
+    pub window: Window,
     pub salts: LiveSalts,
     pub places: Arc<Places>,
 }
@@ -45,8 +44,12 @@ impl Agents {
 impl Enricher {
     /// A row for every click, in order. `None` if all of them are older than what is kept.
     pub fn block(&self, clicks: &[proto::Click], agents: &mut Agents) -> Option<Block> {
-        let (oldest, now) = (*self.times.start(), *self.times.end());
-        if clicks.iter().map(|click| UnixMillis(click.at)).max().is_some_and(|newest| newest < oldest) {
+        if clicks
+            .iter()
+            .map(|click| UnixMillis(click.at))
+            .max()
+            .is_some_and(|newest| self.window.has_expired(newest))
+        {
             return None;
         }
         let (mut block, mut domain) = (Block::default(), (&b""[..], Domain::Default));
@@ -57,8 +60,7 @@ impl Enricher {
             if !domain.0.iter().eq(&click.domain) {
                 domain = (&click.domain, Domain::from_stored(&String::from_utf8_lossy(&click.domain)));
             }
-            // A wild clock must not hide a click in the future, or stretch all time back to 1970.
-            let at = UnixMillis(click.at).clamp(oldest, now);
+            let at = self.window.place(UnixMillis(click.at));
             if click.link_id == 0 {
                 block.push_miss(at, &domain.1, &headers::text(&click.missed_code));
             } else {

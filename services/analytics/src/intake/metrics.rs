@@ -37,7 +37,7 @@ impl Metrics {
         Self {
             expired: counter(
                 "firn.batches.expired",
-                "Batches that were dropped for being older than the retention",
+                "Batches that were set aside for being older than the retention",
             ),
             stored: counter("firn.clicks.stored", "Clicks written to the store, those of bots included"),
             newest,

@@ -4,6 +4,7 @@ mod enrich;
 mod headers;
 mod metrics;
 mod salts;
+mod window;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,6 +17,7 @@ use firn_core::stats::Kind;
 use firn_proto::clicks::{ClickBatch, FORMAT};
 use firn_runtime::geo::Places;
 use firn_store::clicks::{Batch, ClickStore};
+use firn_store::retention::Terms;
 use parking_lot::Mutex;
 use prost::encoding::{DecodeContext, decode_key};
 use prost::{DecodeError, Message};
@@ -23,12 +25,15 @@ use prost::{DecodeError, Message};
 use self::enrich::{Agents, Enricher};
 use self::metrics::Metrics;
 use self::salts::Salts;
-use crate::{AnalyticsSettings, DAY};
+use self::window::Window;
+use crate::AnalyticsSettings;
 
 pub struct Intake {
     pub(crate) clicks: Arc<dyn ClickStore>,
     pub(crate) salts: Salts,
     pub(crate) retention: Duration,
+    /// What the replicas last agreed on. A server has them before it takes a batch.
+    pub(crate) terms: Mutex<Option<Terms>>,
     places: Arc<Places>,
     /// One for each batch that was ever enriched at once, which the bus bounds.
     idle_memos: Mutex<Vec<Agents>>,
@@ -41,10 +46,15 @@ impl Intake {
             clicks,
             salts: Salts::new(settings.keep_salts),
             retention: settings.click_retention,
+            terms: Mutex::default(),
             places,
             idle_memos: Mutex::default(),
             metrics: Metrics::new(),
         }
+    }
+
+    fn window(&self, now: UnixMillis) -> Window {
+        Window::at(now, self.retention, *self.terms.lock())
     }
 }
 
@@ -52,8 +62,9 @@ impl Intake {
 impl Consumer for Intake {
     async fn consume(&self, encoded: Bytes) -> Result<(), ConsumeError> {
         let now = UnixMillis::now();
+        let window = self.window(now);
         let enricher = Enricher {
-            times: now - self.retention..=now,
+            window,
             salts: self.salts.at(now, &*self.clicks).await.map_err(later)?,
             places: self.places.clone(),
         };
@@ -67,13 +78,12 @@ impl Consumer for Intake {
         self.idle_memos.lock().push(agents);
         let (id, Some(clicks)) = enriched? else {
             // Its receipt may be gone, so it could be counted twice.
-            tracing::warn!("dropped a batch of clicks that is older than --click-retention");
             self.metrics.expired.add(1, &[]);
-            return Ok(());
+            return Err(ConsumeError::Undecodable("its clicks are older than --click-retention".into()));
         };
         let newest = clicks.rows.iter().map(|row| row.at).max();
         let count = clicks.rows.iter().filter(|row| row.kind != Kind::Miss).count();
-        let batch = Batch { id, clicks, remember_until: now + self.retention + DAY * 2 };
+        let batch = Batch { id, clicks, remember_until: window.remember_until };
         if self.clicks.record(batch).await.map_err(later)? {
             self.metrics.note_stored(count, newest);
         }
@@ -81,7 +91,10 @@ impl Consumer for Intake {
     }
 
     fn retention(&self) -> Option<Duration> {
-        Some(self.retention)
+        // Counted back from this process's clock, it ends at the agreed time, however wrong that clock is.
+        let now = UnixMillis::now();
+        let age = now.0 - self.window(now).expired_before()?.0;
+        u64::try_from(age).ok().map(Duration::from_millis)
     }
 }
 

@@ -40,7 +40,7 @@ impl Links {
         fields: LinkFields,
         condition: Precondition<'_>,
     ) -> Result<Link, Problem> {
-        let fields = fields.hashed().await?;
+        let fields = fields.hashed(caller).await?;
         self.change(caller, key, |link| {
             condition.check(link)?;
             let before = link.clone();

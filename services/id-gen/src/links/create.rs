@@ -100,7 +100,7 @@ impl Links {
             (None, None) if is_guarded => Err(CodeKind::Unguessable),
             (None, None) => Err(CodeKind::Default),
         };
-        Ok(Draft { domain, code, url, fields: fields.hashed().await?, by: caller.name.clone() })
+        Ok(Draft { domain, code, url, fields: fields.hashed(caller).await?, by: caller.name.clone() })
     }
 
     /// A checked link with an ID of its own, not yet stored.

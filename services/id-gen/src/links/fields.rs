@@ -1,11 +1,14 @@
 //! The fields that a caller can write, and how they change a link.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use firn_core::link::RedirectStatus;
 use firn_core::rule::{Conditions, Rule};
 use firn_core::{Destination, Link, UnixMillis};
+use firn_runtime::admission::Turns;
 use firn_runtime::api::Field;
+use firn_runtime::auth::Caller;
 use firn_runtime::{Problem, password};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -13,6 +16,8 @@ use utoipa::ToSchema;
 use super::{Links, checks, utm};
 
 const MAX_PASSWORD_BYTES: usize = 1000;
+/// Visitors' passwords wait in the same queue, so keys keep it short.
+static HASHING: Turns = Turns::new("new passwords", 2, 1, Duration::from_secs(30));
 
 /// Only the fields that are sent change. `null` clears one, or puts its default back.
 #[derive(Clone, Deserialize, ToSchema)]
@@ -95,12 +100,13 @@ pub(crate) struct RuleFields {
 
 impl LinkFields {
     /// Replaces the password with its hash. It is slow, so it is done once, outside any retry.
-    pub(super) async fn hashed(mut self) -> Result<Hashed, Problem> {
+    pub(super) async fn hashed(mut self, caller: &Caller) -> Result<Hashed, Problem> {
         if let Field::Value(text) = self.password {
             if text.is_empty() || text.len() > MAX_PASSWORD_BYTES {
                 let cause = format!("a password holds from 1 to {MAX_PASSWORD_BYTES} bytes; null removes it");
                 return Err(Problem::invalid("password", cause));
             }
+            let _turn = HASHING.take(caller.id).await?;
             let hash =
                 password::hash(text).await.map_err(|busy| Problem::unavailable("busy", busy.to_string()))?;
             self.password = Field::Value(hash);

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use firn_core::{Domain, Link};
 use firn_import::export::ExportFormat;
 use firn_runtime::Problem;
+use firn_runtime::admission::DOWNLOADS;
 use firn_runtime::api::Query;
 use firn_runtime::auth::Reader;
 use firn_store::links::LinkQuery;
@@ -48,10 +49,11 @@ pub(super) async fn export_links(
     let tag = asked.tag.filter(|tag| !tag.is_empty()).map(|tag| checks::name("tag", &tag)).transpose()?;
     let query = LinkQuery { domains: caller.domains_for(domain)?, tag, limit: PAGE, ..LinkQuery::default() };
     let format = asked.format.unwrap_or_default();
+    let turn = DOWNLOADS.take(caller.id).await?;
     // Before the status is sent, so that a store that is down is a 503.
     let (first, next) = page(links.clone(), format, query).await?;
     let rest = stream::try_unfold(next, move |query| {
-        let links = links.clone();
+        let (links, _held) = (links.clone(), &turn);
         async move {
             let Some(query) = query else { return Ok(None) };
             page(links, format, query).await.map(Some).inspect_err(|problem| drop(problem.report()))

@@ -12,6 +12,7 @@ use firn_import::export::guarded;
 use firn_import::report::{Event, Report, RowResult};
 use futures_util::TryStreamExt;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use reqwest::header::CONTENT_LENGTH;
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead};
 use tokio_util::io::{ReaderStream, StreamReader};
@@ -113,7 +114,11 @@ impl Import {
         let stream = if self.verify || self.mapping.is_some() { "all" } else { "problems" };
         let request = client.post("/import").query(&self.parameters);
         let request = request.query(&[("stream", stream), ("columns", &self.column.join(","))]);
-        let (file, sent) = (ReaderStream::with_capacity(self.open(bar).await?, 256 << 10), bar.clone());
+        let (file, length) = self.open(bar).await?;
+        // So that a file that cannot fit is refused before it is sent.
+        let request =
+            length.into_iter().fold(request, |request, length| request.header(CONTENT_LENGTH, length));
+        let (file, sent) = (ReaderStream::with_capacity(file, 256 << 10), bar.clone());
         let file = file.inspect_ok(move |chunk| sent.inc(chunk.len() as u64));
         let answer = client.send(request.body(reqwest::Body::wrap_stream(file))).await?;
 
@@ -140,17 +145,18 @@ impl Import {
         bail!("the server went away during the import; {RERUN}")
     }
 
-    async fn open(&self, bar: &ProgressBar) -> Result<Box<dyn AsyncRead + Send + Unpin>> {
+    /// Also answers with its length, unless it is a pipe.
+    async fn open(&self, bar: &ProgressBar) -> Result<(Box<dyn AsyncRead + Send + Unpin>, Option<u64>)> {
         begin(bar, "sending", "{bytes}");
         if self.file.as_os_str() == "-" {
-            return Ok(Box::new(tokio::io::stdin()));
+            return Ok((Box::new(tokio::io::stdin()), None));
         }
         let unreadable = || format!("cannot read {}", self.file.display());
         let file = tokio::fs::File::open(&self.file).await.with_context(unreadable)?;
         let about = file.metadata().await.with_context(unreadable)?;
         ensure!(!about.is_dir(), "{}: it is a folder", unreadable());
         bar.set_length(about.len());
-        Ok(Box::new(file))
+        Ok((Box::new(file), about.is_file().then_some(about.len())))
     }
 }
 

@@ -3,6 +3,7 @@
 mod lists;
 mod places;
 mod ranges;
+mod retention;
 mod visits;
 
 use firn_core::stats::{Block, Click};

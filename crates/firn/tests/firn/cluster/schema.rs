@@ -42,13 +42,32 @@ async fn on_cql_a_server_refuses_a_schema_that_is_too_old_or_too_new() {
     assert!(refusal().contains("written by a newer version of Firn"));
     assert!(complaint(&mut migrate(&url)).contains("written by a newer version of Firn"));
 
-    execute("DELETE FROM schema_versions WHERE version IN (1, 900, 901)").await;
+    execute("DELETE FROM schema_versions WHERE version IN (1, 2, 900, 901)").await;
     execute("INSERT INTO schema_versions (version, usable_from) VALUES (0, 0)").await;
     assert!(refusal().contains("run `firn migrate`"));
     // Every statement runs again here, as after a migration that was cut short.
     tools::run(&mut migrate(&url)).unwrap();
     let mut server = serve(&url, store.folder());
     Api::new(&server.await_ready().unwrap(), "key").visit(&code).await.expect(302);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a CQL server: run `cargo xtask test`"]
+async fn on_cql_older_versions_may_start_until_the_upgrade_is_finished() {
+    let store = TestStore::private(Backend::Cql).await;
+    let url = store.url().unwrap();
+    let is_usable_from = async |version| {
+        store.dump().await.unwrap().contains(&format!(r#""version": 2, "usable_from": {version}"#))
+    };
+    assert!(is_usable_from(2).await, "a new keyspace needs no finishing");
+    firn_testbed::servers::execute_cql(&url, "DELETE FROM schema_versions WHERE version = 2").await.unwrap();
+
+    assert!(tools::run(&mut migrate(&url)).unwrap().contains("run `firn migrate --finish`"));
+    let mut server = serve(&url, store.folder());
+    server.await_ready().unwrap();
+    assert!(server.output().contains("the upgrade is not finished") && is_usable_from(1).await);
+    assert!(tools::run(migrate(&url).arg("--finish")).unwrap().contains("The upgrade is finished"));
+    assert!(is_usable_from(2).await);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

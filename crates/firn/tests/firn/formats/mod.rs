@@ -1,6 +1,7 @@
-//! What earlier versions stored and promised. `cargo xtask fixtures` makes the folders in `tests/fixtures`.
+//! What other versions store, and what earlier ones promised. `cargo xtask fixtures` makes the folders in `tests/fixtures`.
 
 mod clients;
+mod later;
 mod stored;
 
 use std::path::{Path, PathBuf};

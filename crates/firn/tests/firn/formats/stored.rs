@@ -85,6 +85,15 @@ async fn an_earlier_backup_is_restored_whole(backend: Backend) {
 }
 
 #[tokio::test]
+async fn a_server_on_sqlite_finishes_the_upgrade_by_itself() {
+    let app = TestApp::on(Backend::Sqlite).start_on(sqlite_of(&versions()[0]).await);
+    let db = rusqlite::Connection::open(app.store.folder().join("firn.db")).unwrap();
+    let latest = "SELECT version, usable_from FROM schema_versions ORDER BY version DESC";
+    let (version, usable_from): (u32, u32) = db.query_row(latest, [], |row| row.try_into()).unwrap();
+    assert!(version > 1 && usable_from == version, "{version} is usable from {usable_from}");
+}
+
+#[tokio::test]
 async fn an_earlier_journal_is_recovered() {
     for version in versions() {
         let store = sqlite_of(&version).await;

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use firn_core::UnixMillis;
+use firn_runtime::auth::hash_secret;
 use firn_testbed::{Answer, Backend, TestApp, eventually, on_both_stores};
 use reqwest::Method;
 use serde_json::json;
@@ -10,21 +11,14 @@ use super::{column, new_domain, new_url};
 on_both_stores!(a_key_works_until_it_is_revoked_or_expires, a_key_held_to_a_domain_lists_nothing_else);
 
 async fn a_key_works_until_it_is_revoked_or_expires(backend: Backend) {
-    let app = TestApp::start(backend).await;
+    let app = TestApp::on(backend).private().start().await;
     let made = app.post("/keys", json!({ "name": "script", "scopes": ["read"] })).await.expect(201);
     let (secret, id) = (made.text_at("/key"), made.text_at("/id"));
     assert_eq!(app.with_key(&secret).get("/me").await.json["scopes"], json!(["read"]));
     let listed = app.get("/keys?limit=1000").await;
     assert!(column(&listed.json, "id").contains(&id) && !listed.text.contains(&secret));
-    for file in std::fs::read_dir(app.store.folder())
-        .unwrap()
-        .filter_map(|entry| std::fs::read(entry.unwrap().path()).ok())
-    {
-        assert!(
-            !file.windows(secret.len()).any(|window| window == secret.as_bytes()),
-            "only a hash is stored"
-        );
-    }
+    let stored = app.store.contents().await.unwrap();
+    assert!(stored.contains(&hash_secret(&secret)) && !stored.contains(&secret), "only a hash is stored");
     app.delete(&format!("/keys/{id}")).await.expect(204);
     app.with_key(&secret).get("/me").await.expect_problem(401, "revoked");
 
@@ -89,7 +83,7 @@ async fn each_key_has_its_own_rate_limit() {
 }
 
 #[tokio::test]
-async fn guessing_is_limited_by_address_and_locks_out_no_one_who_was_signed_in() {
+async fn guessing_is_limited_by_address_and_locks_out_no_random_key() {
     let app = TestApp::on(Backend::Sqlite)
         .flags(&["--sign-in-limit", "3", "--trusted-proxies", "127.0.0.1"])
         .start()
@@ -113,7 +107,8 @@ async fn guessing_is_limited_by_address_and_locks_out_no_one_who_was_signed_in()
         from(address, &stored).await.expect(200);
     }
     from("203.0.113.1", &app.key).await.expect(200);
-    from("203.0.113.2", &app.key).await.expect(429);
+    from("203.0.113.2", &app.key).await.expect(200);
+    assert!(!app.process.output().contains("COULD BE GUESSED"));
 }
 
 #[tokio::test]

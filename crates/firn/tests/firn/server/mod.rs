@@ -1,6 +1,8 @@
 //! Starting and stopping `firn serve`, and what it says about itself.
 
+mod admin_key;
 mod description;
+mod fairness;
 mod lifetime;
 mod refusals;
 

@@ -1,5 +1,5 @@
 //! One import, from the first batch to the report. It runs on the main runtime, so that no HTTP worker, and hence no
-//! redirect, waits for it. It ends after the batch in hand when its client or the server goes away.
+//! redirect, waits for it. It ends after the batch in hand when its client, its key or the server goes away.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -9,8 +9,9 @@ use bytes::Bytes;
 use firn_import::report::{Event, Report};
 use firn_import::{Entry, FileError, LinkFile, Verdict};
 use firn_runtime::Problem;
+use firn_runtime::admission::Turn;
 use firn_runtime::auth::Caller;
-use tokio::sync::{SemaphorePermit, mpsc};
+use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::batch::Batch;
@@ -40,11 +41,11 @@ pub(super) enum Message {
 type Storing = AbortOnDropHandle<Result<Batch, Problem>>;
 
 impl Job {
-    pub(super) fn start(self, file: LinkFile, turn: SemaphorePermit<'static>) -> mpsc::Receiver<Message> {
+    pub(super) fn start(self, file: LinkFile, turns: [Turn; 2]) -> mpsc::Receiver<Message> {
         let (client, messages) = mpsc::channel(2);
         self.links.context.tasks.clone().spawn("an import", async move {
             let report = Arc::new(self).run(file, &client).await;
-            drop(turn);
+            drop(turns);
             // A client that has gone needs no report.
             let _ = client.send_timeout(Message::End(report.map(Box::new)), READER_WAIT).await;
             Ok(())
@@ -61,9 +62,10 @@ impl Job {
         // One batch is made ready while the one before it is written.
         let mut storing = None;
         while let Some(entries) = batches.recv().await {
-            if client.is_closed() || context.tasks.stop_signal().is_cancelled() {
+            let has_gone = client.is_closed() || context.tasks.stop_signal().is_cancelled();
+            if let Some(problem) = has_gone.then(interrupted).or(context.auth.confirm(&self.caller).err()) {
                 self.settle(storing, &mut tally, client).await?;
-                return Err(interrupted());
+                return Err(problem);
             }
             // A row without a code is looked for among the links that are stored, so it waits for them.
             if entries

@@ -18,21 +18,23 @@ use firn_core::domain::HostName;
 use firn_import::report::{Event, Report};
 use firn_import::{Columns, DateOrder, Delimiter, Encoding, Options, Zone};
 use firn_runtime::Problem;
+use firn_runtime::admission::{Turns, unless_abandoned};
 use firn_runtime::api::Query;
 use firn_runtime::auth::Writer;
 use futures_util::StreamExt;
 use serde::Deserialize;
-use tokio::sync::Semaphore;
 use tokio_stream::wrappers::ReceiverStream;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::links::Links;
 use job::{Job, Message};
+use upload::Upload;
 
-const AT_ONCE: usize = 4;
 const TURN_WAIT: Duration = Duration::from_secs(30);
+/// From the first byte to the report. A slow upload holds only this, so it delays its own key alone.
+static UPLOADS: Turns = Turns::new("uploads", 64, 2, TURN_WAIT);
 /// Each holds a thread, some open files and a few batches.
-static TURNS: Semaphore = Semaphore::const_new(AT_ONCE);
+static IMPORTS: Turns = Turns::new("imports", 4, 2, TURN_WAIT);
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -74,7 +76,7 @@ enum Streamed {
 
 /// Import links
 ///
-/// The body is the file: CSV, TSV, JSON, JSON Lines or xlsx, of any length. A bad row is reported and the rest go on.
+/// The body is the file: CSV, TSV, JSON, JSON Lines or xlsx, of up to 4 GiB. A bad row is reported and the rest go on.
 /// Sending a file again finishes an import that was interrupted, and doubles nothing. If the file is ambiguous, the
 /// problem's `field` names the parameter that settles it.
 #[utoipa::path(post, path = "/api/v1/import", tag = "import and export", params(ImportQuery),
@@ -105,22 +107,27 @@ pub(super) async fn import_links(
         ignore_extra_cells: asked.ignore_extra_cells == Some(true),
         extra_schemes: links.settings.allow_schemes.clone(),
     };
-    let upload = upload::receive(&links.context, &request, body).await?;
-    let turn = tokio::time::timeout(TURN_WAIT, TURNS.acquire()).await.ok().and_then(Result::ok);
-    let turn = turn
-        .ok_or_else(|| Problem::rate_limited(format!("{AT_ONCE} imports are running already"), TURN_WAIT))?;
-    let file = upload.survey(options).await?;
+    let surveying = async {
+        let mut upload = Upload::prepare(&links.context, &request)?;
+        let uploading = UPLOADS.take(caller.id).await?;
+        upload.receive(body).await?;
+        upload.survey(options, [uploading, IMPORTS.take(caller.id).await?]).await
+    };
+    let (file, turns) = unless_abandoned(&request, surveying).await?;
     // Another process may have registered a domain a moment ago.
     links.context.directory.reread().await?;
 
     let job = Job { links, caller, dry_run: asked.dry_run == Some(true), streamed: asked.stream };
-    let mut messages = job.start(file, turn);
+    let mut messages = job.start(file, turns);
     if asked.stream.is_some() {
         let lines = ReceiverStream::new(messages).map(|message| Ok::<_, Infallible>(message.into_lines()));
         return Ok(HttpResponse::Ok().content_type("application/x-ndjson").streaming(lines));
     }
-    match messages.recv().await {
-        Some(Message::End(report)) => Ok(HttpResponse::Ok().json(report?)),
-        _ => Err(job::interrupted()),
-    }
+    let report = async {
+        match messages.recv().await {
+            Some(Message::End(report)) => report,
+            _ => Err(job::interrupted()),
+        }
+    };
+    Ok(HttpResponse::Ok().json(unless_abandoned(&request, report).await?))
 }

@@ -1,0 +1,28 @@
+//! The analytics service in a process of its own.
+
+use std::process::ExitCode;
+
+use firn_runtime::Program;
+use firn_runtime::settings::{self, ServerSettings};
+
+use crate::AnalyticsSettings;
+
+#[derive(clap::Parser)]
+#[command(version, about)]
+struct Flags {
+    #[command(flatten)]
+    server: ServerSettings,
+    #[command(flatten)]
+    service: AnalyticsSettings,
+}
+
+/// Reads the command line, and runs until it is told to stop.
+pub fn main() -> ExitCode {
+    let Flags { server, service } =
+        settings::parse(|_| true, |flags: &Flags| flags.server.missing_for_cluster());
+    let program =
+        Program { name: "firn-analytics", settings: server, is_front_door: false, needs_backends: true };
+    firn_runtime::exit_code(firn_runtime::run(program, async |context| {
+        Ok(vec![crate::start(context, service).await?])
+    }))
+}
