@@ -4,11 +4,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use firn_core::{Id, UnixMillis};
+use firn_core::stats::{self, Block, DIMENSIONS, Dimension};
+use firn_core::{Domain, Id, UnixMillis};
 use firn_proto::clicks::{Click, ClickBatch, FORMAT};
-use firn_store::clicks::Enough;
+use firn_store::clicks::{Batch, Enough};
 use firn_testbed::servers::tools;
 use firn_testbed::{BROWSER, Backend, Signal, TestApp, program, workspace_root};
 use prost::Message;
@@ -16,7 +18,7 @@ use serde_json::{Map, Value, json};
 
 const FLAGS: [&str; 4] = ["--public-url", "https://go.example.com", "--click-retention", "20000d"];
 /// What a later version is asked, and must answer in the same way.
-const QUESTIONS: [&str; 9] = [
+const QUESTIONS: [&str; 15] = [
     "/links",
     "/links?tag=posters",
     "/links?q=sprin",
@@ -26,6 +28,12 @@ const QUESTIONS: [&str; 9] = [
     "/domains",
     "/blocked-hosts",
     "/stats/clicks?code=spring",
+    "/stats/clicks?code=busy&country=FR&limit=20",
+    "/stats/top",
+    "/stats?code=spring",
+    "/stats?code=busy",
+    "/stats?code=busy&country=DE",
+    "/stats",
 ];
 
 #[derive(clap::Args)]
@@ -113,26 +121,22 @@ async fn filled(backend: Backend, record: &Path) -> Result<TestApp> {
     app.patch("/links/spring", json!({ "url": "example.com/spring" })).await.expect(200);
     app.delete("/links/gone").await.expect(204);
     app.visit("once").await.expect(302);
+    add_merged_runs(&app).await?;
     // The first click is folded into runs, and the second stays in the inbox.
     app.visit("spring?utm_source=poster").await.expect(302);
     app.await_clicks("code=spring", 1).await;
     app.store.open().await.clicks.fold(UnixMillis::now(), Enough::Anything).await?;
     app.visit("spring?qr=1").await.expect(302);
-    let mut stats = app.await_clicks("code=spring", 2).await;
+    app.await_clicks("code=spring", 2).await;
 
     let mut answers = Map::new();
     for question in QUESTIONS {
         let mut answer = app.get(question).await.expect(200).json;
-        // It follows the clock.
-        answer.as_object_mut().context("an answer is an object")?.shift_remove("covers_from");
+        let fields = answer.as_object_mut().context("an answer is an object")?;
+        // These follow the clock, as the series of all time does.
+        fields.retain(|field, _| !["covers_from", "series", "interval", "to"].contains(&field.as_str()));
         answers.insert(question.into(), answer);
     }
-    // The series of all time grows with the years.
-    stats
-        .as_object_mut()
-        .context("a report is an object")?
-        .retain(|field, _| ["clicks", "visitors", "breakdowns"].contains(&field.as_str()));
-    answers.insert("/stats?code=spring".into(), stats);
     fs::write(
         record,
         format!("{:#}\n", json!({ "flags": FLAGS, "key": key, "answers": Value::from(answers) })),
@@ -140,4 +144,35 @@ async fn filled(backend: Backend, record: &Path) -> Result<TestApp> {
     app.process.signal(Signal::TERM);
     app.process.await_exit()?;
     Ok(app)
+}
+
+/// Over three days, and folded often enough that the runs of rollups and of single clicks are both merged.
+async fn add_merged_runs(app: &TestApp) -> Result<()> {
+    app.shorten(json!({ "url": "example.com/busy", "code": "busy" })).await;
+    let link = app.get("/links/busy").await.text_at("/id").parse()?;
+    let (store, now, day) =
+        (app.store.open().await.clicks, UnixMillis::now(), Duration::from_secs(24 * 3600));
+    // Late enough that the server's claims have lapsed, and that what a merge retired is deleted.
+    let later = now + Duration::from_secs(600);
+    for batch in 0..12 {
+        let mut clicks = Block::default();
+        for number in batch * 250..(batch + 1) * 250 {
+            let (referrer, mut values) = (format!("site{}.example", number % 7), [""; DIMENSIONS]);
+            values[Dimension::Country as usize] = ["DE", "DE", "FR", "JP", "BR"][number as usize % 5];
+            values[Dimension::Referrer as usize] = &referrer;
+            let at = now - day * 4 + day * 3 / 3000 * number;
+            let visitor = Some(u64::from(number % 900).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            clicks.push(&stats::Click {
+                at,
+                link,
+                domain: &Domain::Default,
+                bot: number % 11 == 0,
+                visitor,
+                values,
+            });
+        }
+        store.record(Batch { id: rand::random(), clicks, remember_until: now + day * 20_000 }).await?;
+        store.fold(later, Enough::Anything).await?;
+    }
+    Ok(store.tidy(later, UnixMillis(0)).await?)
 }

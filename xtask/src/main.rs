@@ -25,6 +25,8 @@ enum Task {
     Chaos(chaos::Chaos),
     /// Ask for more than Firn can do, and check that it stays up and bounded
     Overload(chaos::Overload),
+    /// Upgrade from a release's own programs, under load, one replica at a time
+    Upgrade(chaos::Upgrade),
     /// Save what this version stores and promises, for later versions' tests
     Fixtures(fixtures::Fixtures),
     /// Measure speed, on a release build
@@ -40,6 +42,7 @@ fn main() -> anyhow::Result<()> {
         Task::Codegen(task) => task.run(),
         Task::Chaos(task) => task.run(),
         Task::Overload(task) => task.run(),
+        Task::Upgrade(task) => task.run(),
         Task::Fixtures(task) => task.run(),
         Task::Bench(bench) => bench.run(),
     }

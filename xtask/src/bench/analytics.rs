@@ -121,7 +121,7 @@ impl Analytics {
             intake.args([
                 "run",
                 "--quiet",
-                "--release",
+                "--profile=dist",
                 "--package",
                 "firn-analytics",
                 "--example",

@@ -1,5 +1,6 @@
 //! Injects a round's faults, and puts them right again.
 
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -40,6 +41,7 @@ impl Injector<'_> {
             Some(Trouble::TornSegment) => this.damage_segment(true),
             Some(Trouble::CorruptSegment) => this.damage_segment(false),
             Some(Trouble::RollingRestart) => this.roll(),
+            Some(Trouble::ClocksDaysAhead) => this.start_days_ahead(length),
             Some(Trouble::SqliteDiskFull) => this.fill_sqlite(round, length),
             Some(trouble) => {
                 this.begin(trouble, node)?;
@@ -114,6 +116,23 @@ impl Injector<'_> {
             .members
             .iter()
             .try_for_each(|member| member.set_clock(self.random.random_range(seconds.clone())))
+    }
+
+    /// One replica of each program runs for a while at a time when, by its clock, every click so far has expired.
+    fn start_days_ahead(&mut self, length: Duration) -> Result<()> {
+        let mut names = HashSet::new();
+        let mut wrong: Vec<_> =
+            self.world.members.iter_mut().filter(|member| names.insert(member.name)).collect();
+        for member in &mut wrong {
+            member.set_clock(self.random.random_range(100..400) * 86_400)?;
+            strike(member, Blow::Kill, Duration::ZERO)?;
+        }
+        wrong.iter_mut().try_for_each(|member| member.process.await_ready().map(drop))?;
+        sleep(length * 2);
+        // A process that has minted ahead of the time must start again, and then takes another worker number.
+        wrong.into_iter().try_for_each(|member| {
+            member.set_clock(0).and_then(|()| strike(member, Blow::Kill, Duration::ZERO))
+        })
     }
 
     /// Clicks wait in the journal meanwhile, so none may be lost.

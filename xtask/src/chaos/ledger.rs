@@ -32,8 +32,29 @@ pub struct Tally {
     pub code: String,
     pub url: String,
     pub answered: AtomicU64,
-    /// Requests that may have reached Firn and got no answer from it.
-    pub in_doubt: AtomicU64,
+    /// Each visit has a mark of its own, which is its place here.
+    pub visits: Mutex<Vec<Fate>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    /// It may have reached Firn, and got no answer from it.
+    InDoubt,
+    Answered,
+}
+
+impl Tally {
+    /// Answers with the mark of a visit that is about to be sent.
+    pub fn begin_visit(&self) -> usize {
+        let mut visits = self.visits.lock();
+        visits.push(Fate::InDoubt);
+        visits.len() - 1
+    }
+
+    pub fn note_answer(&self, mark: usize) {
+        self.visits.lock()[mark] = Fate::Answered;
+        self.answered.fetch_add(1, Relaxed);
+    }
 }
 
 pub struct Written {

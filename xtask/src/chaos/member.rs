@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use firn_testbed::servers::{free_port, loopback};
-use firn_testbed::{Api, Process};
+use firn_testbed::{Api, Process, Signal};
 
 pub struct Member {
     pub name: &'static str,
@@ -65,6 +65,16 @@ impl Member {
         self.earlier_output = self.output();
         self.process = Process::spawn(&mut self.command)?;
         Ok(())
+    }
+
+    /// Ends the process with SIGTERM, and starts `program` in its place, with the same settings.
+    pub fn replace_with(&mut self, mut program: Command) -> Result<()> {
+        self.process.signal(Signal::TERM);
+        self.process.await_exit()?;
+        let variables = self.command.get_envs().filter_map(|(name, value)| Some((name, value?)));
+        program.args(self.command.get_args()).envs(variables);
+        self.command = program;
+        self.respawn()
     }
 
     pub fn output(&self) -> String {

@@ -4,10 +4,12 @@
 mod disk;
 mod faults;
 mod ledger;
+mod marks;
 mod member;
 mod overload;
 mod plant;
 mod schedule;
+mod upgrade;
 mod verdict;
 mod visitors;
 mod world;
@@ -26,6 +28,7 @@ use faults::Injector;
 use ledger::Ledger;
 pub use overload::Overload;
 use plant::Bug;
+pub use upgrade::Upgrade;
 use visitors::Visitors;
 use world::{Programs, Topology, World};
 
@@ -73,7 +76,7 @@ impl Chaos {
         }
         match self.plant {
             Some(bug) => ensure!(
-                broken.iter().any(|promise| promise.contains(verdict::LOST)),
+                broken.iter().any(|promise| promise.contains(bug.symptom())),
                 "the referee missed {bug:?}"
             ),
             None => ensure!(broken.is_empty(), "{} promises were broken, with seed {seed}", broken.len()),
@@ -93,7 +96,8 @@ impl Chaos {
             println!("  left out: {reason}");
         }
         let (runtime, ledger, began) = (Runtime::new()?, Arc::new(Ledger::default()), Instant::now());
-        let mut world = World::start(topology, self.nodes, true, programs, &runtime)?;
+        let mut world = World::start(topology, self.nodes, true, programs)?;
+        runtime.block_on(world.settle_retention())?;
         runtime.block_on(writers::add_round(&world.api, &ledger))?;
         let visitors = Visitors::start(world.port, self.rate, &ledger);
         let writers = writers::start(&world.api, &ledger, seed, &runtime);

@@ -32,6 +32,7 @@ pub enum Trouble {
     MemoryAlarm,
     ClocksAhead,
     ClocksBehind,
+    ClocksDaysAhead,
     JournalDiskFull,
     SqliteDiskFull,
     TornSegment,
@@ -52,7 +53,7 @@ const BLOWS: [Blow; 3] = [Blow::Kill, Blow::Terminate, Blow::Pause];
 pub fn deck(topology: Topology) -> Vec<Round> {
     use Trouble::*;
     let alone = |trouble| Round { trouble: Some(trouble), blow: None };
-    let mut deck = [JournalDiskFull, TornSegment, CorruptSegment].map(alone).to_vec();
+    let mut deck = [JournalDiskFull, TornSegment, CorruptSegment, ClocksDaysAhead].map(alone).to_vec();
     let mut troubles = vec![ClocksAhead, ClocksBehind];
     if topology == Topology::Embedded {
         troubles.push(SqliteDiskFull);
@@ -79,6 +80,9 @@ pub const ANALYTICS_DIES_HOLDING_BATCHES: Round =
     Round { trouble: Some(Trouble::CutOff(Server::Store)), blow: Some((Blow::Kill, "firn-analytics")) };
 pub const REDIRECT_DIES_HOLDING_SEGMENTS: Round =
     Round { trouble: Some(Trouble::CutOff(Server::Broker)), blow: Some((Blow::Kill, "firn-redirect")) };
+/// Redirect is never told that a batch has arrived, so it sends that batch again.
+pub const CONFIRMATIONS_ARE_LOST: Round =
+    Round { trouble: Some(Trouble::RepliesDropped(Server::Broker)), blow: None };
 
 /// Says why, for each kind that this machine cannot inject.
 pub fn leave_out_impossible(deck: &mut Vec<Round>) -> Vec<&'static str> {
@@ -86,13 +90,17 @@ pub fn leave_out_impossible(deck: &mut Vec<Round>) -> Vec<&'static str> {
     let lacks = [
         (
             !disk::can_mount(),
-            [JournalDiskFull, SqliteDiskFull],
+            &[JournalDiskFull, SqliteDiskFull][..],
             "a full disk, which needs root for a file system of its own",
         ),
-        (member::faketime().is_none(), [ClocksAhead, ClocksBehind], "clock steps, which need libfaketime"),
+        (
+            member::faketime().is_none(),
+            &[ClocksAhead, ClocksBehind, ClocksDaysAhead],
+            "clock steps, which need libfaketime",
+        ),
     ];
     let lacks = lacks.into_iter().filter(|(is_lacking, ..)| *is_lacking);
-    let leave_out = |(_, kinds, reason): (bool, [Trouble; 2], &'static str)| {
+    let leave_out = |(_, kinds, reason): (bool, &[Trouble], &'static str)| {
         for round in deck.iter_mut() {
             round.trouble.take_if(|trouble| kinds.contains(trouble));
         }
@@ -150,6 +158,7 @@ impl fmt::Display for Trouble {
             Self::MemoryAlarm => f.write_str("broker: memory alarm"),
             Self::ClocksAhead => f.write_str("clocks: stepped ahead, then back"),
             Self::ClocksBehind => f.write_str("clocks: stepped back, then ahead"),
+            Self::ClocksDaysAhead => f.write_str("clocks: a start with one past the retention"),
             Self::JournalDiskFull => f.write_str("disk: full under the journal"),
             Self::SqliteDiskFull => f.write_str("disk: full under SQLite"),
             Self::TornSegment => f.write_str("disk: a torn segment"),

@@ -10,9 +10,11 @@ use firn_testbed::{Answer, Api, until};
 use reqwest::Method;
 
 use super::ledger::{Ledger, Tally, Visited, Written};
+use super::marks::{self, Audit};
 use super::world::World;
 
 pub const LOST: &str = "clicks were lost";
+pub const DOUBLED: &str = "clicks were counted twice";
 /// How long Firn may take to come back by itself.
 const RECOVERY: Duration = Duration::from_secs(120);
 /// The promise for a change whose announcement was lost.
@@ -75,17 +77,13 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
     });
     note(settled.await);
     let tallies = || rounds.iter().flat_map(|round| &round.links);
+    let mut lost = 0;
     for (link, &count) in tallies().zip(&counts) {
-        let sent = link.answered.load(Relaxed) + link.in_doubt.load(Relaxed);
-        note(
-            (count <= sent)
-                .then_some(())
-                .with_context(|| format!("/{} has {count} clicks of {sent} requests", link.code)),
-        );
+        let audit = within(async || marks::audit(&world.api, link).await).await;
+        lost += audit.as_ref().map_or(0, |audit| audit.lost);
+        note(audit.and_then(|audit| none_doubled(link, &audit, count)));
     }
-
-    let lost: u64 =
-        tallies().zip(&counts).map(|(link, &count)| link.answered.load(Relaxed).saturating_sub(count)).sum();
+    let sent: usize = tallies().map(|link| link.visits.lock().len()).sum();
     println!(
         "  {} IDs, {} links, {} edits and deletions\n  {} redirects answered, {} requests in doubt, {} clicks counted\n  \
          {lost} clicks lost, where disk faults explain {}",
@@ -93,7 +91,7 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
         links.len(),
         ledger.acknowledged_changes.load(Relaxed),
         ledger.answered(),
-        tallies().map(|link| link.in_doubt.load(Relaxed)).sum::<u64>(),
+        sent as u64 - ledger.answered(),
         counts.iter().sum::<u64>(),
         rounds.iter().map(|round| round.explained.load(Relaxed)).sum::<u64>(),
     );
@@ -144,13 +142,20 @@ async fn check_link(world: &World, link: &Written, ended: Instant) -> Result<()>
 async fn none_lost(api: &Api, round: &Visited) -> Result<()> {
     let mut missing = 0;
     for link in &round.links {
-        missing += link.answered.load(Relaxed).saturating_sub(count(api, link).await?);
+        missing += marks::audit(api, link).await?.lost;
     }
     let (explained, code) = (round.explained.load(Relaxed), &round.links[0].code);
     ensure!(
         missing <= explained,
         "{missing} {LOST} in the round of /{code}, where disk faults explain {explained}"
     );
+    Ok(())
+}
+
+/// `count` is from the rollups, which are kept apart from the single clicks.
+fn none_doubled(link: &Tally, &Audit { clicks, surplus, .. }: &Audit, count: u64) -> Result<()> {
+    ensure!(surplus == 0, "{surplus} {DOUBLED} for /{}", link.code);
+    ensure!(count == clicks, "/{} has {count} clicks in its report, and {clicks} single ones", link.code);
     Ok(())
 }
 

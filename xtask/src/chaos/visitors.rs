@@ -12,6 +12,7 @@ use firn_testbed::BROWSER;
 use firn_testbed::servers::loopback;
 
 use super::ledger::Ledger;
+use super::marks;
 
 const VISITORS: u32 = 16;
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -48,15 +49,16 @@ fn keep_visiting(port: u16, pace: Duration, mut due: Instant, ledger: &Ledger) {
             ledger.failed_visits.fetch_add(1, Relaxed);
             continue;
         };
-        let reply = ask(&mut open, &link.code);
+        let mark = link.begin_visit();
+        let reply = send(&mut open, &link.code, Some(mark)).and_then(|()| read_reply(&mut open));
         connection = reply.as_ref().is_ok_and(|reply| !reply.closes).then_some(open);
         match reply {
             Ok(Reply { status: 302, location, .. }) if location == link.url => {
-                link.answered.fetch_add(1, Relaxed);
+                link.note_answer(mark);
                 continue;
             }
             // The gateway's, for a replica that may have got the request, or Firn's own refusal.
-            Ok(Reply { status: 502..=504, .. }) | Err(_) => drop(link.in_doubt.fetch_add(1, Relaxed)),
+            Ok(Reply { status: 502..=504, .. }) | Err(_) => {}
             Ok(Reply { status, location, .. }) => {
                 ledger.broke(format!("/{} answered {status} {location}", link.code))
             }
@@ -78,9 +80,13 @@ pub fn connect(port: u16) -> io::Result<BufReader<TcpStream>> {
 }
 
 pub fn ask(connection: &mut BufReader<TcpStream>, code: &str) -> io::Result<Reply> {
-    let request = format!("GET /{code} HTTP/1.1\r\nHost: localhost\r\nUser-Agent: {BROWSER}\r\n\r\n");
-    connection.get_mut().write_all(request.as_bytes())?;
-    read_reply(connection)
+    send(connection, code, None).and_then(|()| read_reply(connection))
+}
+
+pub fn send(connection: &mut BufReader<TcpStream>, code: &str, mark: Option<usize>) -> io::Result<()> {
+    let mark = mark.map(marks::header).unwrap_or_default();
+    let request = format!("GET /{code} HTTP/1.1\r\nHost: localhost\r\nUser-Agent: {BROWSER}\r\n{mark}\r\n");
+    connection.get_mut().write_all(request.as_bytes())
 }
 
 pub fn read_reply(connection: &mut BufReader<TcpStream>) -> io::Result<Reply> {

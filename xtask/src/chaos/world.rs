@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use firn_store::scylla::{Replication, migrate};
 use firn_testbed::cluster::{Gateway, Upstreams};
-use firn_testbed::servers::{Cassandra, RabbitMq, Relay, TestBroker, free_port, loopback};
-use firn_testbed::{Api, program, release_program, unique};
+use firn_testbed::servers::{Cassandra, RabbitMq, Relay, TestBroker, free_port, loopback, tools};
+use firn_testbed::{Api, program, random_key, release_program, settle_retention};
 use tempfile::TempDir;
-use tokio::runtime::Runtime;
 
 use super::disk::Disk;
 use super::member::Member;
@@ -69,35 +68,46 @@ pub struct Servers {
     pub store: Cassandra,
     pub nodes: usize,
     pub broker: RabbitMq,
+    /// The value of `--store` that passes no relay.
+    pub direct: String,
     variables: [(&'static str, String); 2],
 }
 
 impl Servers {
-    fn start(nodes: u8, runtime: &Runtime) -> Result<Self> {
+    fn start(nodes: u8, programs: &Programs) -> Result<Self> {
         let (store, broker) = (Cassandra::start(nodes)?, RabbitMq::start()?);
         let url = |hosts: String| format!("scylla://{hosts}/chaos");
-        let direct = url(store.hosts()).parse().map_err(anyhow::Error::msg)?;
-        runtime.block_on(migrate(&direct, Replication(nodes.into())))?;
+        let direct = url(store.hosts());
+        tools::run(programs("firn")?.args([
+            "migrate",
+            "--store",
+            &direct,
+            "--replication",
+            &nodes.to_string(),
+        ]))?;
         let (to_store, queues) = (Relay::to(&store.hosts())?, TestBroker::on(broker.url()));
         let (to_broker, broker_url) = queues.relayed()?;
         let variables = [("FIRN_STORE", url(to_store.hosts())), ("FIRN_BROKER", broker_url)];
-        Ok(Self { to_store, to_broker, _queues: queues, store, nodes: nodes.into(), broker, variables })
+        Ok(Self {
+            to_store,
+            to_broker,
+            _queues: queues,
+            store,
+            nodes: nodes.into(),
+            broker,
+            direct,
+            variables,
+        })
     }
 }
 
 impl World {
     /// Clocks of their own slow the processes down.
-    pub fn start(
-        topology: Topology,
-        nodes: u8,
-        own_clocks: bool,
-        programs: &Programs,
-        runtime: &Runtime,
-    ) -> Result<Self> {
-        let (scratch, port, key) = (tempfile::tempdir()?, free_port(), unique("admin"));
+    pub fn start(topology: Topology, nodes: u8, own_clocks: bool, programs: &Programs) -> Result<Self> {
+        let (scratch, port, key) = (tempfile::tempdir()?, free_port(), random_key());
         let data = Disk::at(scratch.path().join("data"))?;
         let journal = Disk::at(data.0.join("journal"))?;
-        let servers = (topology == Topology::Cluster).then(|| Servers::start(nodes, runtime)).transpose()?;
+        let servers = (topology == Topology::Cluster).then(|| Servers::start(nodes, programs)).transpose()?;
         let mut members = Vec::new();
         for name in
             topology.programs().iter().flat_map(|&(name, replicas)| std::iter::repeat_n(name, replicas))
@@ -129,6 +139,18 @@ impl World {
         let gateway = servers.as_ref().map(|_| Gateway::start(port, &upstreams)).transpose()?;
         let api = Api::new(&format!("http://{}", loopback(port)), &key);
         Ok(Self { api, port, members, _gateway: gateway, servers, journal, data, _scratch: scratch })
+    }
+
+    /// In its first day an installation erases nothing, so a wrong clock would find nothing to harm.
+    pub async fn settle_retention(&self) -> Result<()> {
+        let store = match &self.servers {
+            Some(servers) => {
+                firn_store::scylla::open(&servers.direct.parse().map_err(anyhow::Error::msg)?).await?
+            }
+            None => firn_store::sqlite::open(&self.data.0)?,
+        };
+        settle_retention(&store, Duration::from_secs(90 * 24 * 3600)).await;
+        Ok(())
     }
 
     /// Nothing restarts a process but the fault that ended it, so one that died by itself is a failure.

@@ -64,6 +64,7 @@ impl Compose {
             project.read("exec -T analytics firn dead-letters")? == "0 batches waiting",
             "there are dead letters"
         );
+        rotate(&project, &api).await?;
         restore(&project, &mut links).await?;
         project.has_passed = true;
         drop(project);
@@ -116,6 +117,19 @@ async fn scale(project: &Project, api: &Api, links: &mut [Tally]) -> Result<()> 
         .await;
     }
     ensure!(started_at()? == gateway, "scaling restarted the gateway");
+    Ok(())
+}
+
+async fn rotate(project: &Project, api: &Api) -> Result<()> {
+    println!("Replacing the admin key");
+    let key = project.read("run --rm -T secrets firn keys rotate-admin --file /secrets/admin.key")?;
+    for path in ["/me", "/stats"] {
+        eventually("the new key, and no longer the old", async || {
+            let statuses = [api.with_key(&key).get(path).await.status, api.get(path).await.status];
+            if statuses == [200, 401] { Ok(()) } else { Err(statuses) }
+        })
+        .await;
+    }
     Ok(())
 }
 

@@ -1,18 +1,16 @@
 //! Too many requests at once.
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use firn_testbed::{Answer, Api, BROWSER};
+use firn_testbed::{Answer, Api};
 use futures_util::future::join_all;
 use reqwest::Method;
 use serde_json::json;
 
 use super::Scene;
-use crate::chaos::visitors::{ask, connect, read_reply};
+use crate::chaos::visitors::{ask, connect, read_reply, send};
 use crate::chaos::writers::{add_round, fresh_url};
 
 const SCANNERS: usize = 64;
@@ -52,12 +50,12 @@ pub fn stampede(scene: &Scene<'_>) -> Result<String> {
     scene.runtime.block_on(add_round(&scene.world.api, scene.ledger))?;
     let (round, began) = (scene.ledger.round(), Instant::now());
     let link = round.links.last().context("a round has links")?;
-    let request = format!("GET /{} HTTP/1.1\r\nHost: localhost\r\nUser-Agent: {BROWSER}\r\n\r\n", link.code);
-    herd.iter_mut().try_for_each(|visitor| visitor.get_mut().write_all(request.as_bytes()))?;
-    for visitor in &mut herd {
+    let marks: Vec<_> = herd.iter().map(|_| link.begin_visit()).collect();
+    herd.iter_mut().zip(&marks).try_for_each(|(visitor, &mark)| send(visitor, &link.code, Some(mark)))?;
+    for (visitor, mark) in herd.iter_mut().zip(marks) {
         let status = read_reply(visitor)?.status;
         ensure!(status == 302, "a visitor was answered {status}");
-        link.answered.fetch_add(1, Relaxed);
+        link.note_answer(mark);
     }
     Ok(format!("{HERD} visitors were redirected in {:.0?}", began.elapsed()))
 }

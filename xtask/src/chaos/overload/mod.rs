@@ -63,7 +63,7 @@ impl Overload {
 
     fn trial(&self, topology: Topology, programs: &Programs) -> Result<Vec<String>> {
         let (runtime, ledger) = (Runtime::new()?, Arc::new(Ledger::default()));
-        let mut world = World::start(topology, 1, false, programs, &runtime)?;
+        let mut world = World::start(topology, 1, false, programs)?;
         runtime.block_on(writers::add_round(&world.api, &ledger))?;
         let visitors = Visitors::start(world.port, HOT_VISITS_A_SECOND, &ledger);
         for (name, kind) in KINDS {
