@@ -1,6 +1,8 @@
-# One image holds `firn` and the three services. With no command it runs `firn serve`.
+# One program, which is `firn` and, under their names, the three services. With no command it runs `firn serve`.
 
 FROM rust:1.95.0-bookworm AS build
+# `dist` makes the fastest program, and takes more than twice as long to build.
+ARG PROFILE=release
 WORKDIR /src
 COPY . .
 # The caches keep the dependencies between builds. Cargo goes by file times, which a copy does not keep in step with
@@ -8,9 +10,10 @@ COPY . .
 RUN --mount=type=cache,id=firn-registry,target=/usr/local/cargo/registry \
     --mount=type=cache,id=firn-target,target=/src/target,sharing=locked \
     touch crates/*/src/*.rs services/*/src/*.rs \
- && cargo build --release --locked -p firn -p firn-id-gen -p firn-redirect -p firn-analytics \
+ && cargo build --profile "$PROFILE" --locked \
  && mkdir -p /out/bin /out/empty \
- && cd target/release && cp firn firn-id-gen firn-redirect firn-analytics /out/bin/
+ && cp "target/$PROFILE/firn" /out/bin/ \
+ && for service in id-gen redirect analytics; do ln -s firn "/out/bin/firn-$service"; done
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /out/bin/ /usr/local/bin/

@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  # An advisory can appear while the code stands still.
+  schedule: [{ cron: "17 5 * * 1" }]
 
 permissions:
   contents: read
@@ -45,3 +47,12 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/prepare
       - run: cargo xtask compose
+
+  advisories:
+    name: Known flaws in dependencies
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with: { command: check advisories }
