@@ -44,6 +44,8 @@ impl Flags {
 }
 
 /// Reads the command line, and runs until it is told to stop.
+// Inlined so that it is compiled with its caller, which a quick build does not spend time optimising.
+#[inline]
 pub fn main() -> ExitCode {
     let Flags { ids_only, server, service } = settings::parse(|_| true, Flags::problems);
     let program = Program {

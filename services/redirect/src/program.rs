@@ -17,6 +17,8 @@ struct Flags {
 }
 
 /// Reads the command line, and runs until it is told to stop.
+// Inlined so that it is compiled with its caller, which a quick build does not spend time optimising.
+#[inline]
 pub fn main() -> ExitCode {
     let Flags { server, service } =
         settings::parse(|_| true, |flags: &Flags| flags.server.missing_for_cluster());
