@@ -2,11 +2,14 @@
 //!
 //! [`LinkFile::open`] surveys a whole file before it hands out a single link, so whatever is ambiguous or unreadable
 //! about the file is known before anything is stored. What is wrong with one row concerns that row alone.
-//! `read` turns bytes into headings and cells, and `meaning` turns those into links.
+//! `layout` knows which heading holds which field, `read` turns bytes into cells, and `meaning` turns those into links.
 
+mod cell_text;
 mod entry;
 mod error;
 pub mod export;
+mod field;
+mod layout;
 mod meaning;
 mod options;
 mod read;
@@ -19,7 +22,9 @@ use std::path::Path;
 
 pub use entry::{Draft, Entry, Verdict};
 pub use error::FileError;
-pub use meaning::{Description, Field, Format};
+pub use field::Field;
+pub use layout::Format;
+pub use meaning::Description;
 pub use options::{Columns, DateOrder, Delimiter, Encoding, Options, Zone};
 
 use meaning::Interpreter;

@@ -1,23 +1,12 @@
-//! One HTTP worker's part of the service. A cached link that asks nothing of its visitor is answered on the spot, and
-//! all else takes the way that can wait.
+//! What each HTTP worker has of its own, so that a visit takes no shared lock.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
-
-use actix_web::HttpResponse;
-use actix_web::dev::{RequestHead, ServiceRequest, ServiceResponse};
-use firn_runtime::Visits;
-use futures_util::future::LocalBoxFuture;
-use tracing::{Instrument, Span};
 
 use crate::Shared;
-use crate::answer::domain_of;
 use crate::cache::Front;
 use crate::journal::Writer;
-use crate::metrics::{self, Tally};
-use crate::visit::{Visit, path_of};
+use crate::metrics::Tally;
 
 pub struct Worker {
     pub shared: Arc<Shared>,
@@ -34,37 +23,5 @@ impl Worker {
             front: RefCell::new(Front::new(shared.cache.clone())),
             shared,
         }
-    }
-}
-
-impl Visits for Worker {
-    fn answer_at_once(&self, request: &RequestHead) -> Option<HttpResponse> {
-        if self.tally.is_trace_due() {
-            return None;
-        }
-        let directory = self.shared.context.directory.snapshot();
-        let domain = Some(domain_of(request, &directory)).filter(|record| !record.removed)?;
-        let mut front = self.front.borrow_mut();
-        // No code holds a percent sign, so a path that equals one needs no decoding. Nor is any code a route's path.
-        let search = front.search(&domain.domain, path_of(request));
-        let (began, visit) =
-            (Instant::now(), Visit::new(request, &domain.domain, &self.shared.context.settings));
-        let link = search.finish(began)?;
-        let response = self.answer_unguarded(&visit, link, "", &directory)?;
-        self.tally.begin();
-        self.tally.looked_up(true);
-        self.tally.answered(response.status(), began);
-        Some(response)
-    }
-
-    fn answer(self: Rc<Self>, request: ServiceRequest) -> LocalBoxFuture<'static, ServiceResponse> {
-        let (began, is_traced, (request, body)) = (Instant::now(), self.tally.begin(), request.into_parts());
-        Box::pin(async move {
-            let span = if is_traced { metrics::span(&request) } else { Span::none() };
-            let response = self.answer_any(request.head(), body).instrument(span.clone()).await;
-            metrics::close_span(&span, response.status());
-            self.tally.answered(response.status(), began);
-            ServiceResponse::new(request, response)
-        })
     }
 }

@@ -4,9 +4,9 @@ use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
-use super::Format;
+use crate::Format;
+use crate::cell_text::trim;
 use crate::export::needs_guard;
-use crate::read::trim;
 
 /// JavaScript's largest exact integer, which also keeps sums far from overflowing.
 const MAX_COUNT: u64 = (1 << 53) - 1;

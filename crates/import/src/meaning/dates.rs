@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::Format;
 use super::spelling::{self, Day, Spelled};
+use crate::Format;
 use crate::error::excerpt;
 use crate::{DateOrder, FileError, Zone};
 

@@ -2,21 +2,17 @@
 
 mod cell;
 mod dates;
-mod field;
-mod layout;
 mod row;
 mod short_link;
 mod spelling;
 
 use std::collections::BTreeMap;
 
-pub use field::Field;
-pub use layout::Format;
-pub(crate) use layout::Layout;
-
+use crate::cell_text::{listed, trim};
 use crate::error::excerpt;
-use crate::read::{Record, Source, Table, listed, trim};
-use crate::{DateOrder, Entry, FileError, Options, Verdict};
+use crate::layout::Layout;
+use crate::read::{Record, Source, Table};
+use crate::{DateOrder, Entry, Field, FileError, Format, Options, Verdict};
 use dates::Dates;
 use row::Row;
 

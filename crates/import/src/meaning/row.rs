@@ -5,10 +5,11 @@ use firn_core::rule::Rule;
 use firn_core::{Destination, UnixMillis};
 
 use super::dates::Dates;
-use super::{Field, Format, Layout, cell, short_link};
+use super::{cell, short_link};
+use crate::cell_text::trim;
 use crate::error::excerpt;
-use crate::read::trim;
-use crate::{Draft, MAX_ROW_BYTES, Options, Verdict};
+use crate::layout::Layout;
+use crate::{Draft, Field, Format, MAX_ROW_BYTES, Options, Verdict};
 
 /// Each short link of a row gets a copy of the rest of it.
 const MAX_CUSTOM_LINKS: usize = 100;

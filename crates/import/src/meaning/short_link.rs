@@ -4,7 +4,7 @@ use firn_core::Code;
 use firn_core::domain::HostName;
 use percent_encoding::percent_decode_str;
 
-use super::Format;
+use crate::Format;
 use crate::error::excerpt;
 
 #[derive(Debug, PartialEq)]

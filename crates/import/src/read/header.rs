@@ -5,9 +5,10 @@ use std::fs::File;
 
 use super::text::Text;
 use super::workbook::Workbook;
-use super::{Container, Head, TOO_WIDE, Table, delimited, head_of, headerless, trim};
+use super::{Container, Head, TOO_WIDE, Table, delimited, head_of, headerless};
+use crate::cell_text::{listed, trim};
 use crate::error::excerpt;
-use crate::meaning::Layout;
+use crate::layout::Layout;
 use crate::{Delimiter, Field, FileError, Options};
 
 pub(super) fn in_text(
@@ -123,8 +124,4 @@ fn checked(table: Table) -> Result<Table, FileError> {
         Some(doubt) => Err(FileError::unclear("columns", doubt)),
         None => Ok(table),
     }
-}
-
-pub(crate) fn listed(names: &[String]) -> String {
-    names.iter().take(20).map(|name| excerpt(trim(name))).collect::<Vec<_>>().join(", ")
 }

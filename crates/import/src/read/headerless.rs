@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use firn_core::Code;
 use firn_core::domain::HostName;
 
-use super::{Head, Table, listed, trim};
-use crate::meaning::{Format, Layout};
+use super::{Head, Table};
+use crate::cell_text::{listed, trim};
+use crate::layout::{Format, Layout};
 use crate::{Delimiter, Field, FileError, Options};
 
 /// By its look alone. One with no scheme has to begin with a host name that ends in letters.

@@ -10,7 +10,8 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde_json::Value;
 
 use super::text::{Lines, TOO_LONG, Text};
-use super::{Container, Each, MAX_COLUMNS, Record, TOO_WIDE, trim};
+use super::{Container, Each, MAX_COLUMNS, Record, TOO_WIDE};
+use crate::cell_text::trim;
 use crate::{Field, FileError, MAX_ROW_BYTES};
 
 /// The keys under which APIs list their links.

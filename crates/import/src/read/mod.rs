@@ -12,10 +12,10 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 
+use crate::cell_text::trim;
 use crate::error::unless_stopped;
-use crate::meaning::Layout;
+use crate::layout::Layout;
 use crate::{Delimiter, FileError, Options};
-pub(crate) use header::listed;
 use text::Text;
 use workbook::Workbook;
 
@@ -143,8 +143,3 @@ fn head_of(
 }
 
 type Head = Vec<(u64, Vec<String>)>;
-
-/// Pasted text brings invisible characters with it.
-pub(crate) fn trim(cell: &str) -> &str {
-    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'))
-}

@@ -22,7 +22,7 @@ use crate::{OpenError, Store};
 
 /// Tries once, and refuses a schema that is missing, too old or too new.
 pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
-    let (session, schema) = connect::checked(url).await?;
+    let (session, schema) = schema::connect_and_check(url).await?;
     if !schema?.is_finished() {
         tracing::warn!(
             "the upgrade is not finished: once no older replica runs, run `firn migrate --finish`"

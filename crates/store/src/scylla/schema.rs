@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use scylla::client::session::Session;
 use scylla::statement::Statement;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{StoreUrl, connect};
 use crate::{BoxError, OpenError};
@@ -33,6 +34,8 @@ const MIGRATIONS: &[Migration] = &[
     Migration { usable_from: 1, scripts: &[] },
 ];
 const KNOWN: u32 = MIGRATIONS.len() as u32;
+/// The driver has no limit of its own on opening a session, or on choosing its keyspace.
+const OPEN_WITHIN: Duration = Duration::from_secs(30);
 const RECORD: &str = "INSERT INTO schema_versions (version, usable_from) VALUES (?, ?)";
 
 /// What a keyspace records of its latest migration.
@@ -76,7 +79,7 @@ pub async fn migrate(
     replication: impl Into<Option<Replication>>,
 ) -> Result<(u32, u32), OpenError> {
     let replication = replication.into();
-    let (session, version) = connect::checked(url).await?;
+    let (session, version) = connect_and_check(url).await?;
     let found = match version {
         Ok(Schema { version, .. }) => return Ok((version, version)),
         Err(OpenError::NotMigrated { .. }) => 0,
@@ -89,12 +92,12 @@ pub async fn migrate(
 
 /// Whether programs older than this one are kept from starting. What they would mishandle must stay off until then.
 pub async fn upgrade_is_finished(url: &StoreUrl) -> Result<bool, OpenError> {
-    Ok(connect::checked(url).await?.1?.is_finished())
+    Ok(connect_and_check(url).await?.1?.is_finished())
 }
 
 /// Keeps programs older than this one from starting, for good. It can be repeated.
 pub async fn finish_upgrade(url: &StoreUrl) -> Result<(), OpenError> {
-    let (session, schema) = connect::checked(url).await?;
+    let (session, schema) = connect_and_check(url).await?;
     let Schema { version, usable_from } = schema?;
     // A later version's row is the one that programs read, and is for that version to change.
     if version > KNOWN && usable_from < KNOWN {
@@ -146,8 +149,26 @@ fn statements(script: &str) -> Vec<String> {
     lines.join("\n").split(';').map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned).collect()
 }
 
+/// A session, and what [`check`] says of its keyspace.
+pub(super) async fn connect_and_check(
+    url: &StoreUrl,
+) -> Result<(Session, Result<Schema, OpenError>), OpenError> {
+    let (owned, late) = (url.clone(), format!("no answer within {OPEN_WITHIN:?}"));
+    let opening = tokio::time::timeout(OPEN_WITHIN, async move {
+        let session = connect::session(&owned).await?;
+        let version = check(&session, &owned).await;
+        Ok((session, version))
+    });
+    // The driver never answers a request that is sent just as another thread finds its connection dead. In a task, a
+    // handshake takes turns with its connection on one thread.
+    let opened = AbortOnDropHandle::new(tokio::spawn(opening)).await;
+    opened
+        .map_err(|error| OpenError::unavailable(url, error))?
+        .map_err(|_| OpenError::unavailable(url, late))?
+}
+
 /// Leaves the session using it.
-pub(super) async fn check(session: &Session, url: &StoreUrl) -> Result<Schema, OpenError> {
+async fn check(session: &Session, url: &StoreUrl) -> Result<Schema, OpenError> {
     let place = url.to_string();
     match latest(session, url).await.map_err(|error| OpenError::unavailable(url, error))? {
         None => Err(OpenError::NotMigrated { place }),
@@ -172,4 +193,24 @@ async fn latest(session: &Session, url: &StoreUrl) -> Result<Option<(u32, u32)>,
         .into_rows_result()?;
     let versions = result.rows::<(i32, i32)>()?.collect::<Result<Vec<_>, _>>()?;
     Ok(versions.into_iter().max().map(|(version, usable_from)| (version as u32, usable_from as u32)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error;
+
+    use super::*;
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+    async fn a_server_that_hangs_up_at_once_is_never_waited_for() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("scylla://{}/firn", listener.local_addr().unwrap()).parse().unwrap();
+        std::thread::spawn(move || listener.incoming().for_each(drop));
+        // It is a race, so one try shows little.
+        for _ in 0..5000 {
+            let Err(error) = connect_and_check(&url).await else { panic!("a session was opened") };
+            let cause = error.source().unwrap().to_string();
+            assert!(!cause.contains("no answer within"), "{cause}");
+        }
+    }
 }

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use super::Links;
 use super::change::Precondition;
 use super::create::{Created, NewLink};
-use super::routes::editable;
+use super::fields::editable;
 use super::view::LinkView;
 
 const MAX_OPERATIONS: usize = 1000;

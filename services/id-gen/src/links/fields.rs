@@ -7,10 +7,11 @@ use firn_core::link::RedirectStatus;
 use firn_core::rule::{Conditions, Rule};
 use firn_core::{Destination, Link, UnixMillis};
 use firn_runtime::admission::Turns;
-use firn_runtime::api::Field;
+use firn_runtime::api::{Field, from_value};
 use firn_runtime::auth::Caller;
 use firn_runtime::{Problem, password};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::{Links, checks, utm};
@@ -112,6 +113,16 @@ impl LinkFields {
             self.password = Field::Value(hash);
         }
         Ok(Hashed(self))
+    }
+}
+
+pub(super) fn editable(body: Map<String, Value>) -> Result<LinkFields, Problem> {
+    match ["code", "domain"].into_iter().find(|&field| body.contains_key(field)) {
+        Some(field) => Err(Problem::invalid(
+            field,
+            "this never changes, as the link may be in print; create another link",
+        )),
+        None => from_value(body.into()),
     }
 }
 

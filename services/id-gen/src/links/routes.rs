@@ -5,7 +5,7 @@ use actix_web::web::{self, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder};
 use firn_core::{Domain, Link};
 use firn_runtime::Problem;
-use firn_runtime::api::{Json, Query, from_value};
+use firn_runtime::api::{Json, Query};
 use firn_runtime::auth::{Reader, Writer};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -13,6 +13,7 @@ use utoipa::{IntoParams, OpenApi};
 
 use super::change::Precondition;
 use super::create::{Created, NewLink};
+use super::fields::editable;
 use super::view::LinkView;
 use super::{LinkFields, Links, bulk, history, list, qr};
 
@@ -132,16 +133,6 @@ async fn delete_link(
     let key = links.key(&caller, domain.as_deref(), &code).await?;
     links.remove(&caller, &key, purge == Some(true), precondition(&request)).await?;
     Ok(HttpResponse::NoContent().finish())
-}
-
-pub(super) fn editable(body: Map<String, Value>) -> Result<LinkFields, Problem> {
-    match ["code", "domain"].into_iter().find(|&field| body.contains_key(field)) {
-        Some(field) => Err(Problem::invalid(
-            field,
-            "this never changes, as the link may be in print; create another link",
-        )),
-        None => from_value(body.into()),
-    }
 }
 
 fn precondition(request: &HttpRequest) -> Precondition<'_> {

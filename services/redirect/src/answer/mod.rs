@@ -4,6 +4,7 @@ mod domain;
 mod guarded;
 mod link;
 mod preview;
+mod visits;
 
 use actix_web::dev::{Payload, RequestHead};
 use actix_web::http::header::CACHE_CONTROL;
@@ -12,7 +13,7 @@ use bytes::Bytes;
 use firn_core::code::RESERVED;
 use firn_runtime::Problem;
 
-pub use self::domain::domain_of;
+use self::domain::domain_of;
 use crate::cache::{Found, Lookup, Unavailable};
 use crate::pages::Notice;
 use crate::visit::Visit;

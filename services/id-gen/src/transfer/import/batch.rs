@@ -12,44 +12,9 @@ use firn_runtime::Problem;
 
 use super::job::Job;
 use super::placement;
+use super::row::{Batch, Candidate, Lost, Row};
 use crate::domains;
 use crate::links::checks::MAX_TITLE_CHARS;
-
-pub(super) struct Batch {
-    pub rows: Vec<Row>,
-    pub new_domains: Vec<HostName>,
-}
-
-pub(super) struct Row {
-    pub line: u64,
-    pub row: u64,
-    pub old: Option<String>,
-    pub outcome: Outcome,
-    pub reason: Option<String>,
-    /// `None` if the row never became a link.
-    pub candidate: Option<Box<Candidate>>,
-}
-
-pub(super) struct Candidate {
-    pub link: Link,
-    /// Otherwise the link's code only stands in for one.
-    pub has_code: bool,
-    pub used_clicks: u64,
-    pub repeated: bool,
-    pub verifiable: bool,
-    pub lost: Lost,
-    /// The link that was there already, if it is the same one.
-    pub twin: Option<Box<Link>>,
-    /// The link that was there already, if it is another.
-    pub rival: Option<Box<Link>>,
-}
-
-/// What could not come along.
-pub(super) struct Lost {
-    pub password: bool,
-    pub routing: bool,
-    pub end_of_title: bool,
-}
 
 impl Job {
     pub(super) async fn store(self: Arc<Self>, entries: Vec<Entry>) -> Result<Batch, Problem> {

@@ -7,8 +7,8 @@ use firn_runtime::Problem;
 use firn_store::links::Claim;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::batch::Candidate;
 use super::job::Job;
+use super::row::Candidate;
 
 /// Reads that are in flight together.
 pub(super) const READS: usize = 8;

@@ -5,6 +5,8 @@ mod batch;
 mod claim;
 mod job;
 mod placement;
+mod row;
+mod run;
 mod tally;
 mod uncoded;
 mod upload;
@@ -24,10 +26,11 @@ use firn_runtime::auth::Writer;
 use futures_util::StreamExt;
 use serde::Deserialize;
 use tokio_stream::wrappers::ReceiverStream;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
 use crate::links::Links;
-use job::{Job, Message};
+use job::{Job, Streamed};
+use run::Message;
 use upload::Upload;
 
 const TURN_WAIT: Duration = Duration::from_secs(30);
@@ -65,13 +68,6 @@ pub(super) struct ImportQuery {
     /// Answers with JSON Lines as the work goes on: progress, these rows' results, and last the report.
     #[param(inline)]
     stream: Option<Streamed>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-enum Streamed {
-    Problems,
-    All,
 }
 
 /// Import links
@@ -126,7 +122,7 @@ pub(super) async fn import_links(
     let report = async {
         match messages.recv().await {
             Some(Message::End(report)) => report,
-            _ => Err(job::interrupted()),
+            _ => Err(run::interrupted()),
         }
     };
     Ok(HttpResponse::Ok().json(unless_abandoned(&request, report).await?))

@@ -6,8 +6,8 @@ use firn_core::domain::HostName;
 use firn_import::report::{Event, MAX_PROBLEMS, Outcome, Report, RowResult};
 use firn_runtime::directory::Directory;
 
-use super::Streamed;
-use super::batch::{Batch, Row};
+use super::job::Streamed;
+use super::row::{Batch, Row};
 use crate::links::checks::MAX_TITLE_CHARS;
 
 /// A dry run registers none, so nothing else bounds them.

@@ -8,9 +8,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::batch::Candidate;
 use super::claim::READS;
 use super::job::Job;
+use super::row::Candidate;
 use crate::codes::CodeKind;
 use crate::links::create::{MAX_COLLISIONS, no_free_code};
 

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::field::{Field, HEADINGS, plain};
 use crate::Columns;
+use crate::cell_text::listed;
 use crate::error::excerpt;
-use crate::read::listed;
+use crate::field::{Field, HEADINGS, plain};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[schema(as = ImportFormat)]
