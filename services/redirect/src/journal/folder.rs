@@ -6,7 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::format::BatchId;
 use super::segment::{SEGMENT_BYTES, Segment};
@@ -19,11 +19,14 @@ const REJECTED: &str = "rejected";
 const NEW_KEPT_FOR: Duration = Duration::from_secs(3600);
 /// It holds visitors' addresses, so it cannot stay for good.
 const REJECTED_KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Until a process has run for this long it deletes no clicks, so that one start with a wrong clock costs none.
+const CLOCK_TRUSTED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Folder {
     path: PathBuf,
     /// Counted afresh at each listing, since other replicas may share the folder, and adjusted in between.
     backlog: AtomicU64,
+    opened_at: Instant,
 }
 
 /// A segment that this process has locked for shipping.
@@ -36,7 +39,7 @@ pub struct Claimed {
 impl Folder {
     pub fn open(path: PathBuf) -> io::Result<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
-        let folder = Self { path, backlog: AtomicU64::new(0) };
+        let folder = Self { path, backlog: AtomicU64::new(0), opened_at: Instant::now() };
         folder.list()?;
         match folder.new_segment().and_then(Segment::seal) {
             // Shipping what is there may be what frees the space.
@@ -71,6 +74,10 @@ impl Folder {
 
     /// The segments that nobody is writing, oldest first. Clears away what has been kept long enough.
     pub fn list(&self) -> io::Result<Vec<BatchId>> {
+        self.list_after(self.opened_at.elapsed())
+    }
+
+    fn list_after(&self, uptime: Duration) -> io::Result<Vec<BatchId>> {
         let (mut segments, mut backlog) = (Vec::new(), 0);
         for entry in fs::read_dir(&self.path)? {
             let (entry, mut id) = (entry?, BatchId::default());
@@ -86,7 +93,9 @@ impl Folder {
                 CLICKS if facts.len() == SEGMENT_BYTES && matches!(locked(&entry.path()), Ok(None)) => {}
                 CLICKS => segments.push((written, id)),
                 NEW if age > NEW_KEPT_FOR => drop(fs::remove_file(entry.path())),
-                REJECTED if age > REJECTED_KEPT_FOR => drop(fs::remove_file(entry.path())),
+                REJECTED if age > REJECTED_KEPT_FOR && uptime >= CLOCK_TRUSTED_AFTER => {
+                    drop(fs::remove_file(entry.path()))
+                }
                 _ => {}
             }
             backlog += sealed_bytes(facts.len());
@@ -146,5 +155,23 @@ fn unless_gone<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         outcome => outcome.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn an_old_rejected_segment_is_deleted_only_by_a_process_that_has_run_for_a_day() {
+        let place = tempfile::tempdir().unwrap();
+        let segment = place.path().join("a".repeat(32)).with_extension(REJECTED);
+        File::create(&segment).unwrap().set_modified(SystemTime::now() - REJECTED_KEPT_FOR * 12).unwrap();
+        let folder = Folder::open(place.path().into()).unwrap();
+        assert!(segment.exists());
+        folder.list_after(CLOCK_TRUSTED_AFTER).unwrap();
+        assert!(!segment.exists());
     }
 }
