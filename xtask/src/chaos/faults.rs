@@ -76,7 +76,11 @@ impl Injector<'_> {
             Trouble::Hit(server, blow) => self.signal(server, node, signal_of(blow))?,
             Trouble::CutOff(server) => self.relay(server)?.cut(),
             Trouble::Stalled(server) => self.relay(server)?.stall(),
-            Trouble::RepliesDropped(server) => self.relay(server)?.drop_replies(),
+            Trouble::RepliesDropped(server) => {
+                // A connection that is not open yet cannot be opened without replies, and would carry no write.
+                self.calm()?;
+                self.relay(server)?.drop_replies();
+            }
             Trouble::MemoryAlarm => self.servers()?.broker.set_memory_alarm(true)?,
             // Minting stops until the clock has caught up again, so a step ahead is kept short.
             Trouble::ClocksAhead => self.step_clocks(2..12)?,
