@@ -125,7 +125,7 @@ async fn filled(backend: Backend, record: &Path) -> Result<TestApp> {
     // The first click is folded into runs, and the second stays in the inbox.
     app.visit("spring?utm_source=poster").await.expect(302);
     app.await_clicks("code=spring", 1).await;
-    app.store.open().await.clicks.fold(UnixMillis::now(), Enough::Anything).await?;
+    app.store.open().await.clicks.flush(UnixMillis::now(), Enough::Anything).await?;
     app.visit("spring?qr=1").await.expect(302);
     app.await_clicks("code=spring", 2).await;
 
@@ -172,7 +172,7 @@ async fn add_merged_runs(app: &TestApp) -> Result<()> {
             });
         }
         store.record(Batch { id: rand::random(), clicks, remember_until: now + day * 20_000 }).await?;
-        store.fold(later, Enough::Anything).await?;
+        store.flush(later, Enough::Anything).await?;
     }
     Ok(store.tidy(later, UnixMillis(0)).await?)
 }

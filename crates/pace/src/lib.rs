@@ -1,59 +1,49 @@
 //! Lets long work share a core with an HTTP worker.
 //!
-//! The kernel leaves a busy thread on its core for milliseconds, which is a hundred redirects. So long work offers the
-//! core often. A low priority would not do: a saturated server would starve the counting of its own clicks.
+//! The kernel leaves a busy thread on its core for a millisecond or more, which is a hundred redirects. So long work
+//! runs [`in_background`], on threads of lower priority, and a worker that wakes takes the core from them at once.
 
-use std::cell::Cell;
-use std::time::{Duration, Instant};
+mod yielding;
 
-const SHORTEST_TURN: Duration = Duration::from_micros(60);
-/// Reached only when the whole process was paused.
-const LONGEST_TURN: Duration = Duration::from_millis(50);
-const STEPS_A_LOOK: u32 = 64;
+use std::sync::LazyLock;
 
-thread_local! {
-    static TURN_ENDS: Cell<Option<Instant>> = const { Cell::new(None) };
-    static STEPS: Cell<u32> = const { Cell::new(0) };
-}
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::JoinHandle;
 
-/// Offers the core to other threads, if this one has had its turn.
-pub fn give_way() {
-    let began = Instant::now();
-    if TURN_ENDS.get() <= Some(began) {
-        std::thread::yield_now();
-        let back = Instant::now();
-        TURN_ENDS.set(Some(back + turn_after(back - began)));
+pub use yielding::{give_way, step, stepped};
+
+/// Beside a saturated worker, a background thread still gets a fifth of the core. With less, a busy server would fall
+/// behind in storing its own clicks.
+#[cfg(target_os = "linux")]
+const NICENESS: i32 = 6;
+
+/// Only its pool of blocking threads is used.
+static BACKGROUND: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut builder = Builder::new_current_thread();
+    // Elsewhere a priority belongs to the whole process.
+    #[cfg(target_os = "linux")]
+    if let Ok(usual) = rustix::process::getpriority_process(Some(rustix::process::getpid())) {
+        // Where this is refused, the thread keeps the usual priority.
+        builder.on_thread_start(move || _ = rustix::process::setpriority_process(None, usual + NICENESS));
     }
+    builder.thread_name("firn-background").build().expect("a runtime with no drivers needs no resources")
+});
+
+/// Like `tokio::task::spawn_blocking`, at a lower priority. A thread that `work` starts inherits that priority.
+pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    BACKGROUND.spawn_blocking(work)
 }
 
-/// [`give_way`], for a step of work that is too small to be worth a look at the clock.
-#[inline]
-pub fn step() {
-    if STEPS.replace(STEPS.get().wrapping_add(1)).is_multiple_of(STEPS_A_LOOK) {
-        give_way();
-    }
-}
-
-/// A [`step`] within an expression, such as a sort's key.
-#[inline]
-pub fn stepped<T>(value: T) -> T {
-    step();
-    value
-}
-
-/// The longer the others kept the core, the longer this thread may, so that it can always have a third of it.
-fn turn_after(waited: Duration) -> Duration {
-    (waited / 2).clamp(SHORTEST_TURN, LONGEST_TURN)
-}
-
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
 
-    #[test]
-    fn work_keeps_a_third_of_a_saturated_core_and_a_pause_earns_it_no_more() {
-        assert_eq!(turn_after(Duration::ZERO), SHORTEST_TURN);
-        assert_eq!(turn_after(Duration::from_millis(8)), Duration::from_millis(4));
-        assert_eq!(turn_after(Duration::from_secs(60)), LONGEST_TURN);
+    #[tokio::test]
+    async fn background_work_has_a_lower_priority_however_deep_it_nests() {
+        let priority = || rustix::process::getpriority_process(None).unwrap();
+        let usual = priority();
+        let (outer, nested) = in_background(move || (priority(), in_background(priority))).await.unwrap();
+        assert_eq!([outer, nested.await.unwrap()], [(usual + NICENESS).min(19); 2]);
+        assert_eq!(priority(), usual);
     }
 }

@@ -68,7 +68,7 @@ async fn main() -> Result<()> {
         some.map(Ok).try_for_each_concurrent(BATCHES_AT_ONCE, |batch| intake.consume(batch)).await?;
         tidy().await?;
     }
-    clicks.fold(UnixMillis::now(), Enough::Anything).await?;
+    clicks.flush(UnixMillis::now(), Enough::Anything).await?;
     tidy().await?;
     let making = maker.join().ok().context("making the batches failed")??;
     println!("{} {}", cpu_seconds("self")? - making, began.elapsed().as_secs_f64());

@@ -14,13 +14,13 @@ use tokio::time::sleep;
 use crate::{DAY, Intake};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// An inbox that does not fill is folded at every so many looks.
-const LOOKS_A_FOLD: u64 = 15;
-const TIDY_EVERY: Duration = Duration::from_secs(2);
+/// An inbox that does not fill is flushed at every so many looks.
+const LOOKS_A_FLUSH: u64 = 15;
+const COMPACT_EVERY: Duration = Duration::from_secs(2);
 const REPORT_EVERY: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
-/// Folding and tidying go on side by side, so that a long merge never holds up the inbox.
+/// Flushing and compaction go on side by side, so that a long merge never holds up the inbox.
 /// `agreed` is told when the intake has its terms.
 pub(crate) async fn keep_up(intake: &Intake, mut reporter: Reporter, agreed: &Notify) -> Infallible {
     let reporting = async {
@@ -46,23 +46,23 @@ pub(crate) async fn keep_up(intake: &Intake, mut reporter: Reporter, agreed: &No
             sleep(REPORT_EVERY).await;
         }
     };
-    let folding = async {
+    let flushing = async {
         let mut looks = 0;
         loop {
             looks += 1;
-            let enough = if looks % LOOKS_A_FOLD == 0 { Enough::Anything } else { Enough::AFullInbox };
-            rest(intake.clicks.fold(UnixMillis::now(), enough).await, LOOK_EVERY).await;
+            let enough = if looks % LOOKS_A_FLUSH == 0 { Enough::Anything } else { Enough::AFullInbox };
+            rest(intake.clicks.flush(UnixMillis::now(), enough).await, LOOK_EVERY).await;
         }
     };
-    let tidying = async {
+    let compacting = async {
         loop {
             let now = UnixMillis::now();
             intake.salts.forget(now);
             let expiry = intake.terms.lock().map(|terms| terms.expiry).unwrap_or_default();
-            rest(intake.clicks.tidy_as_agreed(now, expiry).await, TIDY_EVERY).await;
+            rest(intake.clicks.compact(now, expiry).await, COMPACT_EVERY).await;
         }
     };
-    tokio::select! { never = folding => never, never = tidying => never, never = reporting => never }
+    tokio::select! { never = flushing => never, never = compacting => never, never = reporting => never }
 }
 
 fn disagreement(retention: Duration, terms: &Terms) -> Option<&'static str> {

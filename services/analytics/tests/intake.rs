@@ -48,7 +48,7 @@ async fn a_batch_that_is_days_late_counts_once_and_adds_no_visitor() {
     let (intake, store) = intake();
     for _ in 0..3 {
         intake.consume(batch(1, vec![click(UnixMillis::now() - DAY * 5); 3])).await.unwrap();
-        store.fold(UnixMillis::now(), Enough::Anything).await.unwrap();
+        store.flush(UnixMillis::now(), Enough::Anything).await.unwrap();
     }
     let mut report = report(&*store).await;
     assert_eq!((report.clicks, report.rollup.visitors()), (3, 0));

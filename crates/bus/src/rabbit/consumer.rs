@@ -66,12 +66,12 @@ impl Work<'_> {
             .err_into()
             .try_for_each_concurrent(None, |delivery| {
                 let span = telemetry::processing(self.url.clicks().as_str(), &delivery);
-                self.settle(delivery).instrument(span)
+                self.store_and_ack(delivery).instrument(span)
             })
             .await
     }
 
-    async fn settle(&self, Delivery { data, acker, .. }: Delivery) -> Result<(), BoxError> {
+    async fn store_and_ack(&self, Delivery { data, acker, .. }: Delivery) -> Result<(), BoxError> {
         let (batch, received, mut pauses) = (Bytes::from(data), Instant::now(), Pauses::new());
         let reject = |requeue| in_time(acker.reject(BasicRejectOptions { requeue }));
         let was_heard = loop {

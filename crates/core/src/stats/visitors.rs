@@ -24,7 +24,7 @@ impl Visitors {
         if self.registers.is_empty() {
             self.hashes.push(hash);
             if self.hashes.len() >= 2 * EXACT_VISITORS {
-                self.settle();
+                self.deduplicate();
             }
         } else {
             // One multiplication spreads even hashes that are not random.
@@ -37,13 +37,13 @@ impl Visitors {
     }
 
     pub fn count(&mut self) -> u64 {
-        self.settle();
+        self.deduplicate();
         if self.registers.is_empty() { self.hashes.len() as u64 } else { self.estimate() }
     }
 
     /// Leaves it empty.
     pub fn drain_into(&mut self, out: &mut Vec<u8>) {
-        self.settle();
+        self.deduplicate();
         out.put_number(self.hashes.len() as u64);
         self.hashes.drain(..).for_each(|hash| out.put_word(hash));
         out.put_bytes(&self.registers);
@@ -65,7 +65,7 @@ impl Visitors {
         Ok(())
     }
 
-    fn settle(&mut self) {
+    fn deduplicate(&mut self) {
         self.hashes.sort_unstable();
         self.hashes.dedup();
         if self.hashes.len() > EXACT_VISITORS {

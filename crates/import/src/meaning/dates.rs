@@ -84,7 +84,7 @@ impl Dates {
     }
 
     /// The order that all the dates read so far are in.
-    pub(super) fn settle(self) -> Result<Option<DateOrder>, FileError> {
+    pub(super) fn decide(self) -> Result<Option<DateOrder>, FileError> {
         let doubt = match (self.day_first, self.month_first, self.unclear) {
             (None, None, None) => return Ok(self.order),
             (Some(_), None, _) => return Ok(Some(DateOrder::Dmy)),

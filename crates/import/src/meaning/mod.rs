@@ -142,6 +142,6 @@ impl<'a> Interpreter<'a> {
                         --column code=NAME.";
             self.description.notes.push(note.into());
         }
-        Ok((self.description, self.dates.settle()?))
+        Ok((self.description, self.dates.decide()?))
     }
 }

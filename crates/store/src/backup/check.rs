@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash, RandomState};
 
+use firn_clicks::BackupCheck;
 use firn_core::destination::NEVER_ALLOWED;
 use firn_core::{Destination, Link};
 
 use super::BackupError;
 use super::format::{Part, damaged};
-use crate::clicks::BackupCheck;
 use crate::registry::Record;
 use crate::workers::IdState;
 

@@ -1,18 +1,18 @@
 //! Runs prepared statements. `summary` names each call in traces and metrics, like `SELECT links`.
 
-use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use parking_lot::RwLock;
+use scylla::client::caching_session::CachingSession;
 use scylla::client::session::Session;
 use scylla::deserialize::row::DeserializeRow;
 use scylla::response::PagingState;
 use scylla::response::query_result::{QueryResult, QueryRowsResult};
 use scylla::serialize::row::SerializeRow;
+use scylla::statement::Statement;
 use scylla::statement::prepared::PreparedStatement;
 use scylla::value::{CqlValue, Row};
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
@@ -22,17 +22,18 @@ use crate::telemetry::observed;
 use crate::{BoxError, Result, StoreError};
 
 const SYSTEM: &str = "cassandra";
+/// More than Firn has.
+const MAX_STATEMENTS: usize = 512;
 const MAX_IN_FLIGHT: usize = 512;
 /// How long a call waits for a place in flight before the caller is told that the store is busy.
 const PLACE_WAIT: Duration = Duration::from_secs(2);
-const SETTLE_WITHIN: Duration = Duration::from_secs(20);
+const DECIDE_WITHIN: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]
 pub(crate) struct Cql(Arc<Shared>);
 
 struct Shared {
-    session: Session,
-    prepared: RwLock<HashMap<&'static str, PreparedStatement>>,
+    session: CachingSession,
     in_flight: Semaphore,
     /// Keys share these by hash, which bounds their number.
     key_turns: Box<[Mutex<()>]>,
@@ -49,8 +50,7 @@ impl<T: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Send> OwnedRow for T 
 impl Cql {
     pub(super) fn new(session: Session) -> Self {
         Self(Arc::new(Shared {
-            session,
-            prepared: RwLock::default(),
+            session: CachingSession::from(session, MAX_STATEMENTS),
             in_flight: Semaphore::new(MAX_IN_FLIGHT),
             key_turns: (0..4096).map(|_| Mutex::new(())).collect(),
             hasher: RandomState::new(),
@@ -83,8 +83,13 @@ impl Cql {
             let (statement, _place) = self.ready(text, true).await?;
             let (mut pages, mut paging) = (Vec::new(), PagingState::start());
             loop {
-                let (page, next) =
-                    self.0.session.execute_single_page(&statement, values, paging).await.map_err(not_sent)?;
+                let (page, next) = self
+                    .0
+                    .session
+                    .get_session()
+                    .execute_single_page(&statement, values, paging)
+                    .await
+                    .map_err(not_sent)?;
                 pages.push(page.into_rows_result().map_err(StoreError::corrupt)?);
                 // ScyllaDB may cut a page short, even to nothing, so only the paging state ends a read.
                 match next.into_paging_control_flow() {
@@ -114,7 +119,7 @@ impl Cql {
         self.execute(summary, text, &values, true).await.map(drop)
     }
 
-    /// Says whether a conditional write was applied. Call it inside [`Cql::settle`].
+    /// Says whether a conditional write was applied. Call it inside [`Cql::until_decided`].
     pub(crate) async fn write_if(
         &self,
         summary: &'static str,
@@ -133,7 +138,7 @@ impl Cql {
     ) -> BoxFuture<'a, Result<QueryResult>> {
         Box::pin(observed(SYSTEM, summary, async move {
             let (statement, _place) = self.ready(text, repeatable).await?;
-            self.0.session.execute_unpaged(&statement, values).await.map_err(unknown)
+            self.0.session.get_session().execute_unpaged(&statement, values).await.map_err(unknown)
         }))
     }
 
@@ -142,11 +147,15 @@ impl Cql {
     ///
     /// Conditional writes that race on one key mostly time out, so this process has one attempt in flight for each
     /// key, and backs off with jitter. Calls must not nest.
-    pub(crate) async fn settle<T, F>(&self, key: impl Hash, mut attempt: impl FnMut() -> F) -> Result<T>
+    pub(crate) async fn until_decided<T, F>(
+        &self,
+        key: impl Hash,
+        mut attempt: impl FnMut() -> F,
+    ) -> Result<T>
     where
         F: Future<Output = Result<Option<T>>>,
     {
-        let deadline = Instant::now() + SETTLE_WITHIN;
+        let deadline = Instant::now() + DECIDE_WITHIN;
         let turn = &self.0.key_turns[self.0.hasher.hash_one(key) as usize % self.0.key_turns.len()];
         let _turn =
             tokio::time::timeout_at(deadline, turn.lock()).await.map_err(|_| not_sent("the row is busy"))?;
@@ -177,14 +186,12 @@ impl Cql {
         let waited = tokio::time::timeout(PLACE_WAIT, self.0.in_flight.acquire()).await;
         let place =
             waited.ok().and_then(Result::ok).ok_or_else(|| not_sent("too many calls are in flight"))?;
-        if let Some(statement) = self.0.prepared.read().get(text) {
-            return Ok((statement.clone(), place));
-        }
-        let preparing = tokio::time::timeout(SETTLE_WITHIN / 2, self.0.session.prepare(text));
-        let mut statement = preparing.await.map_err(not_sent)?.map_err(not_sent)?;
+        let mut statement = Statement::new(text);
         statement.set_is_idempotent(repeatable);
-        self.0.prepared.write().insert(text, statement.clone());
-        Ok((statement, place))
+        // Apart from the execution, since a write that fails here was not sent.
+        let preparing =
+            tokio::time::timeout(DECIDE_WITHIN / 2, self.0.session.add_prepared_statement(&statement));
+        Ok((preparing.await.map_err(not_sent)?.map_err(not_sent)?, place))
     }
 }
 

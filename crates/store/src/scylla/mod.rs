@@ -34,6 +34,6 @@ pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
         registry: Registry(Arc::new(registry::CqlRecords(cql.clone()))),
         usage: Arc::new(usage::CqlUsage(cql.clone())),
         workers: Arc::new(workers::CqlWorkers::new(cql.clone())),
-        clicks: Arc::new(clicks::CqlClicks::new(cql)),
+        clicks: Arc::new(firn_clicks::Engine::over(clicks::CqlTables(cql))),
     })
 }

@@ -55,7 +55,7 @@ impl RecordStore for CqlRecords {
             Ok(applied.then_some(Swap::Done))
         };
         // Conditional writes contend by partition, and a kind is one.
-        self.0.settle(("records", kind), attempt).await
+        self.0.until_decided(("records", kind), attempt).await
     }
 }
 

@@ -74,7 +74,7 @@ impl UsageStore for CqlUsage {
             *in_doubt.lock() = applied.is_err();
             Ok(applied?.then_some(Ok(granted)))
         };
-        self.0.settle(("link_usage", id), attempt).await?
+        self.0.until_decided(("link_usage", id), attempt).await?
     }
 
     async fn forget(&self, id: Id) -> Result<()> {
@@ -90,6 +90,6 @@ impl UsageStore for CqlUsage {
             }
             Ok(Some(()))
         };
-        self.0.settle(("link_usage", id), attempt).await
+        self.0.until_decided(("link_usage", id), attempt).await
     }
 }

@@ -45,6 +45,6 @@ impl WorkerStore for CqlWorkers {
             };
             Ok(applied.then_some(Swap::Done))
         };
-        self.0.settle(("workers", node), attempt).await
+        self.0.until_decided(("workers", node), attempt).await
     }
 }

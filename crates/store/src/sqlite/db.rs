@@ -27,7 +27,10 @@ const BULK_LASTS: Duration = Duration::from_secs(10);
 type Erased = Box<dyn std::any::Any + Send>;
 
 #[derive(Clone)]
-pub(crate) struct Db(Arc<Shared>);
+pub(crate) struct Db {
+    shared: Arc<Shared>,
+    is_background: bool,
+}
 
 struct Shared {
     /// `None` in memory, where the writer's connection is the only one.
@@ -64,7 +67,7 @@ impl Db {
     }
 
     fn around(path: Option<PathBuf>, writer: Connection) -> Self {
-        Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             path,
             idle_readers: Mutex::default(),
             writer: Mutex::new(writer),
@@ -72,7 +75,13 @@ impl Db {
             is_tuned_for_bulk: AtomicBool::new(false),
             read_turns: Arc::new(Semaphore::new(READERS)),
             write_turn: Arc::new(Semaphore::new(1)),
-        }))
+        });
+        Self { shared, is_background: false }
+    }
+
+    /// For a file that no redirect waits for.
+    pub(super) fn in_background(self) -> Self {
+        Self { is_background: true, ..self }
     }
 
     /// `work` sees one snapshot. `summary` names the call in traces and metrics, like `SELECT links`.
@@ -81,7 +90,7 @@ impl Db {
         summary: &'static str,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let shared = self.0.clone();
+        let shared = self.shared.clone();
         let job = move || {
             let Some(path) = &shared.path else { return work(&shared.writer.lock()) };
             let idle = shared.idle_readers.lock().pop();
@@ -90,12 +99,12 @@ impl Db {
             shared.idle_readers.lock().push(reader);
             outcome
         };
-        in_turn(summary, &self.0.read_turns, job).await
+        in_turn(summary, &self.shared.read_turns, self.is_background, job).await
     }
 
     /// Says that a very large write is coming, and probably more of them.
     pub(crate) fn expect_bulk(&self) {
-        *self.0.bulk_until.lock() = Instant::now() + BULK_LASTS;
+        *self.shared.bulk_until.lock() = Instant::now() + BULK_LASTS;
     }
 
     /// `work` is one transaction, which an error rolls back.
@@ -104,7 +113,7 @@ impl Db {
         summary: &'static str,
         work: impl FnOnce(&Transaction<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let shared = self.0.clone();
+        let shared = self.shared.clone();
         let job = move || {
             let mut writer = shared.writer.lock();
             let is_bulk = Instant::now() < *shared.bulk_until.lock();
@@ -116,16 +125,17 @@ impl Db {
             transaction.commit().map_err(|error| StoreError::Unknown(error.into()))?;
             Ok(value)
         };
-        in_turn(summary, &self.0.write_turn, job).await
+        in_turn(summary, &self.shared.write_turn, self.is_background, job).await
     }
 }
 
 async fn in_turn<T: Send + 'static>(
     summary: &'static str,
     turns: &Arc<Semaphore>,
+    is_background: bool,
     job: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let value = run(summary, turns, Box::new(|| Ok(Box::new(job()?)))).await?;
+    let value = run(summary, turns, is_background, Box::new(|| Ok(Box::new(job()?)))).await?;
     value.downcast().map(|value| *value).map_err(|_| StoreError::corrupt("a job answered with another type"))
 }
 
@@ -133,6 +143,7 @@ async fn in_turn<T: Send + 'static>(
 fn run<'a>(
     summary: &'static str,
     turns: &'a Arc<Semaphore>,
+    is_background: bool,
     job: Box<dyn FnOnce() -> Result<Erased> + Send>,
 ) -> BoxFuture<'a, Result<Erased>> {
     Box::pin(observed("sqlite", summary, async move {
@@ -140,7 +151,9 @@ fn run<'a>(
         let turn =
             waited.ok().and_then(Result::ok).ok_or_else(|| StoreError::NotSent("SQLite is busy".into()))?;
         // The turn goes with the job, which runs on even if the caller gives up.
-        let running = tokio::task::spawn_blocking(move || (job(), drop(turn)).0);
+        let job = move || (job(), drop(turn)).0;
+        let running =
+            if is_background { firn_pace::in_background(job) } else { tokio::task::spawn_blocking(job) };
         running.await.map_err(|error| StoreError::Unknown(error.into()))?
     }))
 }

@@ -41,6 +41,6 @@ fn assemble(main: Db, clicks: Db) -> Store {
         registry: Registry(Arc::new(registry::SqliteRecords(main.clone()))),
         usage: Arc::new(usage::SqliteUsage(main.clone())),
         workers: Arc::new(workers::SqliteWorkers::new(main)),
-        clicks: Arc::new(clicks::SqliteClicks::new(clicks)),
+        clicks: Arc::new(firn_clicks::Engine::over(clicks::SqliteTables(clicks.in_background()))),
     }
 }

@@ -55,7 +55,6 @@ impl Enricher {
         let (mut block, mut domain) = (Block::default(), (&b""[..], Domain::Default));
         block.rows.reserve(clicks.len());
         for click in clicks {
-            firn_pace::step();
             // Not as slices: comparing two empty ones is very slow in glibc, and the default domain is empty.
             if !domain.0.iter().eq(&click.domain) {
                 domain = (&click.domain, Domain::from_stored(&String::from_utf8_lossy(&click.domain)));

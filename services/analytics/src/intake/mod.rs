@@ -19,8 +19,7 @@ use firn_runtime::geo::Places;
 use firn_store::clicks::{Batch, ClickStore};
 use firn_store::retention::Terms;
 use parking_lot::Mutex;
-use prost::encoding::{DecodeContext, decode_key};
-use prost::{DecodeError, Message};
+use prost::Message;
 
 use self::enrich::{Agents, Enricher};
 use self::metrics::Metrics;
@@ -69,7 +68,7 @@ impl Consumer for Intake {
             places: self.places.clone(),
         };
         let mut agents = self.idle_memos.lock().pop().unwrap_or_default();
-        let enriching = tokio::task::spawn_blocking(move || {
+        let enriching = firn_pace::in_background(move || {
             let enriched =
                 decode(encoded).map(|(id, batch)| (id, enricher.block(&batch.clicks, &mut agents)));
             (enriched, agents)
@@ -99,7 +98,7 @@ impl Consumer for Intake {
 }
 
 fn decode(encoded: Bytes) -> Result<(u128, ClickBatch), ConsumeError> {
-    let batch = decode_by_click(encoded).map_err(|error| ConsumeError::Undecodable(error.into()))?;
+    let batch = ClickBatch::decode(encoded).map_err(|error| ConsumeError::Undecodable(error.into()))?;
     if batch.format != FORMAT {
         let cause = format!("it has format {}, and this version reads {FORMAT}", batch.format);
         return Err(ConsumeError::Undecodable(cause.into()));
@@ -107,17 +106,6 @@ fn decode(encoded: Bytes) -> Result<(u128, ClickBatch), ConsumeError> {
     let id =
         batch.id[..].try_into().map_err(|_| ConsumeError::Undecodable("its ID is not 16 bytes".into()))?;
     Ok((u128::from_be_bytes(id), batch))
-}
-
-/// What [`Message::decode`] does, but it gives way.
-fn decode_by_click(mut encoded: Bytes) -> Result<ClickBatch, DecodeError> {
-    let mut batch = ClickBatch::default();
-    while !encoded.is_empty() {
-        firn_pace::step();
-        let (field, wire_type) = decode_key(&mut encoded)?;
-        batch.merge_field(field, wire_type, &mut encoded, DecodeContext::default())?;
-    }
-    Ok(batch)
 }
 
 fn later(cause: impl Into<firn_bus::BoxError>) -> ConsumeError {

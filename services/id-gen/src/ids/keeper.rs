@@ -32,7 +32,7 @@ pub async fn start_minter(
     let minter = Arc::new(Minter::new(terms.layout));
     health.set_unready(HEALTH_SUBJECT, "waiting for a worker number");
     let mut keeper = Keeper { lease: Lease::new(terms), rows, minter: minter.clone(), health, node: None };
-    let pause = tokio::time::timeout(START_WAIT, keeper.settle()).await.unwrap_or_default();
+    let pause = tokio::time::timeout(START_WAIT, keeper.acquire()).await.unwrap_or_default();
     let stop = tasks.stop_signal();
     tasks.spawn("keeping the worker number", async move {
         keeper.keep(pause, stop).await;
@@ -57,7 +57,7 @@ impl Keeper {
                     () = tokio::time::sleep(pause) => {}
                     () = self.minter.starved.notified(), if self.node.is_some() => {}
                 }
-                pause = self.settle().await;
+                pause = self.acquire().await;
             }
         };
         stop.run_until_cancelled(renewing).await;
@@ -67,7 +67,7 @@ impl Keeper {
     }
 
     /// Tries until it has a number or knows why not, and says how long to wait before the next round.
-    async fn settle(&mut self) -> Duration {
+    async fn acquire(&mut self) -> Duration {
         loop {
             let longest_pause = match self.round().await {
                 Ok(Some(pause)) => return pause,

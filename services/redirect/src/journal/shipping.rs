@@ -68,7 +68,7 @@ impl Journal {
             let claimed = journal.folder.claim(id)?;
             Ok(claimed.map(|(segment, bytes)| (segment, format::read(id, bytes))))
         };
-        let (segment, contents) = match spawn_blocking(read).await? {
+        let (segment, contents) = match firn_pace::in_background(read).await? {
             Ok(Some(claimed)) => claimed,
             other => return Ok(other.map(drop)),
         };

@@ -92,7 +92,7 @@ async fn a_tag_on_very_many_links_counts_their_few_clicks() {
         clicks.push(&Click { at: now, link, domain, bot: false, visitor: None, values: Default::default() });
     }
     store.clicks.record(Batch { id: 1, clicks, remember_until: now }).await.unwrap();
-    store.clicks.fold(now, Enough::Anything).await.unwrap();
+    store.clicks.flush(now, Enough::Anything).await.unwrap();
     let stats = TestApp::on(Backend::Sqlite).start_on(place).get("/stats?tag=moved").await.json;
     assert_eq!([&stats["clicks"], &stats["imported_clicks"]], [10, 2 * LINKS]);
 }

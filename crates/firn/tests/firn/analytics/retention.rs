@@ -23,7 +23,7 @@ async fn store_that_has_run_with(retention: Duration, backend: Backend) -> TestS
     }
     let store = place.open().await;
     store.clicks.record(Batch { id: 1, clicks, remember_until: now + DAY }).await.unwrap();
-    store.clicks.fold(now, Enough::Anything).await.unwrap();
+    store.clicks.flush(now, Enough::Anything).await.unwrap();
     settle_retention(&store, retention).await;
     place
 }

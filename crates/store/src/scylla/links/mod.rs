@@ -68,7 +68,7 @@ impl CqlLinks {
             let values = (domain, code, link.id.signed(), i64::from(link.version), json);
             Ok(self.cql.write_if("INSERT links", insert, values).await?.then_some(Claim::Won))
         };
-        self.cql.settle((domain, code), attempt).await
+        self.cql.until_decided((domain, code), attempt).await
     }
 }
 
@@ -123,7 +123,7 @@ impl LinkStore for CqlLinks {
             );
             Ok(self.cql.write_if("UPDATE links", update, values).await?.then_some(Swap::Done))
         };
-        let swap = self.cql.settle((domain, code), attempt).await?;
+        let swap = self.cql.until_decided((domain, code), attempt).await?;
         if swap == Swap::Done {
             // Only tidiness: readers pass over an entry that is left behind.
             let _ = self.lists.leave(old, Some(new)).await;
@@ -143,7 +143,7 @@ impl LinkStore for CqlLinks {
             let values = (domain, code, link.id.signed(), i64::from(link.version));
             Ok(self.cql.write_if("DELETE links", delete, values).await?.then_some(Swap::Done))
         };
-        let swap = self.cql.settle((domain, code), attempt).await?;
+        let swap = self.cql.until_decided((domain, code), attempt).await?;
         if swap == Swap::Done {
             tokio::try_join!(self.remove_lookups(link), self.erase_history(link))?;
         }

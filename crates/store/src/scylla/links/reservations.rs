@@ -31,5 +31,5 @@ pub(super) async fn reserve(
         let values = (lifetime, wanted.link.id.signed(), &json, name, expected.map(Id::signed));
         Ok(cql.write_if("UPDATE reservations", update, values).await?.then(|| wanted.clone()))
     };
-    cql.settle(("reservations", name), attempt).await
+    cql.until_decided(("reservations", name), attempt).await
 }

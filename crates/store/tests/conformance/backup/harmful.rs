@@ -19,7 +19,7 @@ async fn good_text() -> String {
     let (link, domain) = (Id::from_bits(1), &Domain::Default);
     clicks.push(&Click { at: NOW, link, domain, bot: false, visitor: Some(7), values: [""; DIMENSIONS] });
     for id in [1, 2] {
-        store.clicks.fold(NOW, Enough::Anything).await.unwrap();
+        store.clicks.flush(NOW, Enough::Anything).await.unwrap();
         store.clicks.record(Batch { id, clicks: clicks.clone(), remember_until: NOW }).await.unwrap();
     }
     GzDecoder::new(&saved(&store).await[..]).read_to_string(&mut text).unwrap();

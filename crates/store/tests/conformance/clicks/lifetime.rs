@@ -10,7 +10,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::naive::{DAY, START, batch, check, click, domain_of, random_clicks, random_question};
-use super::{later, settle, total};
+use super::{flush_and_compact, later, total};
 
 on_both_stores!(
     a_purged_link_is_erased_for_good_and_its_domain_keeps_the_totals,
@@ -44,7 +44,7 @@ async fn a_purged_link_is_erased_for_good_and_its_domain_keeps_the_totals(backen
     const BATCH: u32 = 0x4da2_86f1;
     let clicks = [click(ID, START), click(ID, UnixMillis(START.0 + 30 * DAY)), click(2, START)];
     store.record(batch(BATCH.into(), &clicks)).await.unwrap();
-    settle(&*store).await;
+    flush_and_compact(&*store).await;
     let has_single_clicks = async || {
         let chunks: Vec<_> = store.backup().try_concat().await.unwrap();
         chunks.windows(4).any(|bytes| bytes == BATCH.to_le_bytes())
@@ -62,7 +62,7 @@ async fn a_purged_link_is_erased_for_good_and_its_domain_keeps_the_totals(backen
             let everything = Question::about(Subject::Domains(None));
             assert_eq!(store.ranking(everything.clone(), None, 10).await.unwrap().len(), 1);
             assert_eq!(store.singles(everything, None, None, 10).await.unwrap().rows.len(), 1);
-            settle(&*store).await;
+            flush_and_compact(&*store).await;
         }
     }
     assert!(!has_single_clicks().await);
@@ -73,7 +73,7 @@ async fn single_clicks_expire_and_rollups_stay(backend: Backend) {
     let store = place.open().await.clicks;
     let day = |number: i64| UnixMillis(START.0 + number * DAY);
     store.record(batch(1, &[click(1, day(0)), click(1, day(1)), click(1, day(5))])).await.unwrap();
-    store.fold(later(), Enough::Anything).await.unwrap();
+    store.flush(later(), Enough::Anything).await.unwrap();
     store.tidy(later(), day(2)).await.unwrap();
     let filtered =
         Question { filter: Filter(vec![(Dimension::Source, "link".into())]), ..Question::about(only(1)) };
@@ -92,7 +92,7 @@ async fn imported_clicks_count_once_until_the_link_is_purged(backend: Backend) {
             for (subject, expected) in subjects.into_iter().zip(expected) {
                 assert_eq!(store.report(Question::about(subject)).await.unwrap().imported_clicks, expected);
             }
-            settle(&*store).await;
+            flush_and_compact(&*store).await;
         }
     };
     for _ in 0..2 {
@@ -127,7 +127,7 @@ async fn misses_are_counted_by_domain_and_are_no_clicks(backend: Backend) {
             store.misses(Some(vec![ours.clone()]), Quarter(0)..Quarter::of(now)).await.unwrap().clicks,
             0
         );
-        store.fold(UnixMillis::now(), Enough::Anything).await.unwrap();
+        store.flush(UnixMillis::now(), Enough::Anything).await.unwrap();
     }
 }
 
@@ -142,7 +142,7 @@ async fn a_restored_backup_gives_the_same_answers_and_takes_new_clicks(backend: 
         if let Some(previous) = previous {
             // Strays from before the restore: one in a run, and one in the inbox.
             store.record(batch(100, &[click(1, START)])).await.unwrap();
-            store.fold(later(), Enough::Anything).await.unwrap();
+            store.flush(later(), Enough::Anything).await.unwrap();
             store.record(batch(101, &[click(1, START)])).await.unwrap();
 
             let chunks: Vec<_> = previous.backup().try_collect().await.unwrap();
@@ -152,7 +152,7 @@ async fn a_restored_backup_gives_the_same_answers_and_takes_new_clicks(backend: 
         }
         // The last stays in the inbox.
         for day in 0..4 {
-            store.fold(later(), Enough::Anything).await.unwrap();
+            store.flush(later(), Enough::Anything).await.unwrap();
             batches.push(random_clicks(&mut random, day * DAY));
             for (clicks, id) in batches.iter().zip(0..) {
                 store.record(batch(id, clicks)).await.unwrap();

@@ -26,8 +26,8 @@ fn later() -> UnixMillis {
     UnixMillis::now() + Duration::from_secs(180)
 }
 
-async fn settle(store: &dyn ClickStore) {
-    store.fold(later(), Enough::Anything).await.unwrap();
+async fn flush_and_compact(store: &dyn ClickStore) {
+    store.flush(later(), Enough::Anything).await.unwrap();
     store.tidy(later(), START).await.unwrap();
 }
 
@@ -53,7 +53,7 @@ async fn repeated_reordered_and_late_batches_give_the_answers_of_a_naive_count(b
             }
         }
         if random.random_bool(0.8) {
-            store.fold(UnixMillis::now(), Enough::Anything).await.unwrap();
+            store.flush(UnixMillis::now(), Enough::Anything).await.unwrap();
         }
         if random.random_bool(0.2) {
             store.tidy(later(), START).await.unwrap();
@@ -92,7 +92,7 @@ async fn racing_consumers_and_abandoned_folds_count_each_click_once(backend: Bac
     let meddle = async |store: &dyn ClickStore| {
         for patience in (0..16).cycle() {
             let work = async {
-                store.fold(later(), Enough::Anything).await?;
+                store.flush(later(), Enough::Anything).await?;
                 store.tidy(UnixMillis::now() + Duration::from_secs(20), START).await
             };
             match tokio::time::timeout(Duration::from_millis(patience * patience * 4), work).await {
@@ -107,7 +107,7 @@ async fn racing_consumers_and_abandoned_folds_count_each_click_once(backend: Bac
         _ = async { tokio::join!(consume(&*first, "Chrome"), consume(&*second, "Safari")) } => {}
         _ = async { tokio::join!(meddle(&*folder), meddle(&*first)) } => unreachable!(),
     }
-    settle(&*second).await;
+    flush_and_compact(&*second).await;
     let report = first.report(Question::about(Subject::Domains(None))).await.unwrap();
     let browsers = report.rollup.breakdown(Dimension::Browser, report.clicks, 10);
     assert!(

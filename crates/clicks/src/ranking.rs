@@ -7,13 +7,13 @@ use std::ops::Range;
 use firn_core::Id;
 use firn_core::stats::{Block, Quarter};
 
-use super::cells::{Count, Counts};
-use super::key::{Family, Key};
-use super::merge::{Cursor, walk};
-use super::view::{Selection, View};
-use super::wanted::Wanted;
-use super::{Question, Rank, Ranked};
 use crate::Result;
+use crate::cells::{Count, Counts};
+use crate::key::{Family, Key};
+use crate::merge::{Cursor, walk};
+use crate::view::{Selection, View};
+use crate::wanted::Wanted;
+use crate::{Question, Rank, Ranked};
 
 impl View<'_> {
     pub fn ranking(&self, question: &Question, after: Option<Rank>, limit: usize) -> Result<Vec<Ranked>> {
@@ -32,9 +32,9 @@ impl View<'_> {
             }
         };
 
-        let mut singles = foldhash::HashMap::<Id, Count>::default();
+        let mut raw_clicks = foldhash::HashMap::<Id, Count>::default();
         let mut add = |block: &Block| {
-            block.rows.iter().for_each(|row| *singles.entry(row.link).or_default() += row.into())
+            block.rows.iter().for_each(|row| *raw_clicks.entry(row.link).or_default() += row.into())
         };
         if question.filter.is_empty() {
             let selection = self.select(&question.subject);
@@ -44,16 +44,16 @@ impl View<'_> {
                 add(&block);
             }
             self.each_link(&selection, &question.range, |link, mut count| {
-                count += singles.remove(&link).unwrap_or_default();
+                count += raw_clicks.remove(&link).unwrap_or_default();
                 offer(link, count);
             })?;
         } else {
-            self.each_single(question, None, |block| {
+            self.each_raw_click(question, None, |block| {
                 add(block);
                 Ok(None)
             })?;
         }
-        singles.into_iter().for_each(|(link, count)| offer(link, count));
+        raw_clicks.into_iter().for_each(|(link, count)| offer(link, count));
         Ok(best.into_values().collect())
     }
 
@@ -64,7 +64,7 @@ impl View<'_> {
         mut visit: impl FnMut(Id, Count),
     ) -> Result<()> {
         let (mut cursors, length) = (Vec::new(), Family::Counts.period());
-        for run in self.head.rollups.iter().filter(|run| run.overlaps(range)) {
+        for run in self.manifest.rollups.iter().filter(|run| run.overlaps(range)) {
             let own = run.quarters();
             if range.start <= own.start && own.end <= range.end {
                 cursors.push(Cursor::new(self.worker, run, Wanted::ever(Family::Totals, &selection.links))?);

@@ -1,25 +1,25 @@
-//! What the engine asks of a store. Only the head and the salts are written conditionally; every other write can
+//! What the engine asks of a store. Only the manifest and the salts are written conditionally; every other write can
 //! be repeated.
 
 use async_trait::async_trait;
 use firn_core::UnixMillis;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Swap};
+use crate::Result;
 
 /// Random, and never used twice.
-pub(crate) type RunId = i64;
+pub type RunId = i64;
 
 /// A run's pages are written in order, at most this many at once and never across a multiple of it.
-pub(crate) const PAGES_A_WRITE: u32 = 32;
+pub const PAGES_A_WRITE: u32 = 32;
 
 #[async_trait]
-pub(crate) trait Tables: Send + Sync + 'static {
-    async fn head(&self) -> Result<Option<Vec<u8>>>;
-    /// The head's open epoch alone, or 0.
+pub trait Tables: Send + Sync + 'static {
+    async fn manifest(&self) -> Result<Option<Vec<u8>>>;
+    /// The manifest's open epoch alone, or 0.
     async fn open_epoch(&self) -> Result<i64>;
-    /// Writes `revision` over the one before it. The first is 1.
-    async fn swap_head(&self, revision: i64, open_epoch: i64, body: Vec<u8>) -> Result<Swap>;
+    /// Writes `revision` over the one before it, and says whether it did. The first is 1.
+    async fn swap_manifest(&self, revision: i64, open_epoch: i64, body: Vec<u8>) -> Result<bool>;
 
     async fn put_entry(&self, epoch: i64, entry: Entry) -> Result<()>;
     /// In order of name.
@@ -37,9 +37,10 @@ pub(crate) trait Tables: Send + Sync + 'static {
     async fn pages(&self, wanted: Vec<(RunId, u32)>) -> Result<Vec<Option<Vec<u8>>>>;
     async fn drop_run(&self, run: RunId) -> Result<()>;
 
-    async fn shelve(&self, day: u32, run: RunId, description: String) -> Result<()>;
-    async fn shelf(&self, day: u32) -> Result<Vec<String>>;
-    async fn drop_shelf(&self, day: u32) -> Result<()>;
+    /// The archive lists each day's full runs of raw clicks, which the manifest would have no room for.
+    async fn archive_run(&self, day: u32, run: RunId, description: String) -> Result<()>;
+    async fn archive(&self, day: u32) -> Result<Vec<String>>;
+    async fn drop_archive(&self, day: u32) -> Result<()>;
 
     /// The day's salt, which is `fresh` if it had none.
     async fn salt(&self, day: u32, fresh: [u8; 16], until: UnixMillis) -> Result<Vec<u8>>;
@@ -49,7 +50,7 @@ pub(crate) trait Tables: Send + Sync + 'static {
 
 /// A row of the inbox.
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub name: Vec<u8>,
     pub weight: u64,
     pub body: Vec<u8>,
@@ -57,7 +58,7 @@ pub(crate) struct Entry {
 
 /// Says that the first `length` clicks of a batch are in runs.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Receipt {
+pub struct Receipt {
     pub batch: u128,
     pub length: u32,
     pub epoch: i64,

@@ -1,22 +1,22 @@
-//! The inbox: what is recorded and not yet folded, by epoch.
+//! The inbox: what is recorded and not yet flushed, by epoch.
 //!
-//! A writer that finds the same epoch open before and after its write knows that the fold of that epoch will see it.
+//! A writer that finds the same epoch open before and after its write knows that the flush of that epoch will see it.
 //! Otherwise it writes again. Copies of a batch are told apart by the receipts: the writer looks in their table, which
-//! is complete up to two epochs back, and whoever reads the inbox looks at the head's, and at the inbox itself.
+//! is complete up to two epochs back, and whoever reads the inbox looks at the manifest's, and at the inbox itself.
 
 use bytes::Bytes;
 use firn_core::stats::Block;
 use firn_core::stats::wire::{self, Malformed, Put, Reader};
 use firn_core::{Id, Link, UnixMillis};
 
-use super::Batch;
-use super::head::Head;
-use super::key::{Scope, domain_scope};
-use super::tables::{Entry, Receipt};
+use crate::Batch;
 use crate::Result;
+use crate::key::{Scope, domain_scope};
+use crate::manifest::Manifest;
+use crate::tables::{Entry, Receipt};
 
-/// The weight at which an epoch is folded. More makes folding cheaper by the click, but costs memory and reports.
-pub(super) const FULL: u64 = 1 << 17;
+/// The weight at which an epoch is flushed. More makes flushing cheaper by the click, but costs memory and reports.
+pub(crate) const FULL: u64 = 1 << 17;
 /// Bounds the entries of an epoch.
 const LEAST_WEIGHT: u64 = 256;
 
@@ -25,7 +25,7 @@ const NOTES: u8 = 2;
 
 /// News of a link.
 #[derive(Clone, Copy)]
-pub(super) struct Note {
+pub(crate) struct Note {
     pub link: Id,
     pub domain: Scope,
     /// `None` says that it was purged.
@@ -33,7 +33,7 @@ pub(super) struct Note {
 }
 
 /// A batch as it is stored.
-pub(super) struct Packed {
+pub(crate) struct Packed {
     pub id: u128,
     pub length: u32,
     weight: u64,
@@ -43,7 +43,7 @@ pub(super) struct Packed {
 
 /// The inbox without its repeats.
 #[derive(Default)]
-pub(super) struct Inbox {
+pub(crate) struct Inbox {
     /// Each block, and how many of its first rows are counted elsewhere.
     blocks: Vec<(Bytes, usize)>,
     /// The rows of them all that count.
@@ -94,13 +94,13 @@ impl Note {
 
 impl Inbox {
     /// `entries` come with their epochs, and in order.
-    pub fn new(head: &Head, entries: Vec<(i64, Entry)>) -> Result<Self> {
+    pub fn new(manifest: &Manifest, entries: Vec<(i64, Entry)>) -> Result<Self> {
         let mut counted = foldhash::HashMap::<u128, u32>::default();
         let mut count = |batch, length: u32| {
             let known = counted.entry(batch).or_default();
             std::mem::replace(known, length.max(*known))
         };
-        head.receipts.iter().for_each(|receipt| _ = count(receipt.batch, receipt.length));
+        manifest.receipts.iter().for_each(|receipt| _ = count(receipt.batch, receipt.length));
         let mut inbox = Self::default();
         for (epoch, entry) in entries {
             let bytes = Bytes::from(entry.body);
@@ -132,7 +132,7 @@ impl Inbox {
         if entry.name.is_empty() || entry.name.len() > 20 || entry.weight > u32::MAX.into() {
             return Err(Malformed.into());
         }
-        let inbox = Self::new(&Head::default(), vec![(0, entry)])?;
+        let inbox = Self::new(&Manifest::default(), vec![(0, entry)])?;
         inbox.blocks.iter().try_for_each(|(packed, _)| admit(packed))?;
         let rows = inbox.blocks().map(|block| Ok(block?.rows.len())).sum::<Result<usize>>()?;
         if rows == inbox.rows { Ok(()) } else { Err(Malformed.into()) }
@@ -149,7 +149,6 @@ impl Inbox {
 
     pub fn blocks(&self) -> impl Iterator<Item = Result<Block>> {
         self.blocks.iter().map(|(packed, skip)| {
-            firn_pace::give_way();
             let mut block = Block::decode(packed)?;
             block.rows.drain(..block.rows.len().min(*skip));
             Ok(block)

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use firn_core::stats::Quarter;
 
-use super::key::{Family, Key, Scope};
+use crate::key::{Family, Key, Scope};
 
 /// Sorted ranges that do not overlap, with both ends included.
 #[derive(Clone)]
-pub(super) struct Scopes(Arc<[(Scope, Scope)]>);
+pub(crate) struct Scopes(Arc<[(Scope, Scope)]>);
 
 impl Scopes {
     pub fn between(range: (Scope, Scope)) -> Self {
@@ -39,7 +39,7 @@ impl Scopes {
 }
 
 #[derive(Clone)]
-pub(super) struct Wanted {
+pub(crate) struct Wanted {
     family: Family,
     scopes: Scopes,
     /// Where the wanted periods begin.

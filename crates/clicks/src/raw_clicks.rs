@@ -1,4 +1,4 @@
-//! Single clicks. A run of them lies within a UTC day and has a bounded size, so it expires whole, and the newest
+//! Raw clicks: one row for each click, which the API calls a single click. A run of them lies within a UTC day and has a bounded size, so it expires whole, and the newest
 //! clicks are in few runs. Its pages are blocks in order of link and time, so a link's clicks are in few pages.
 
 use std::cmp::Reverse;
@@ -7,31 +7,30 @@ use std::ops::Range;
 
 use firn_core::UnixMillis;
 use firn_core::stats::{Block, Kind, Quarter, Row};
-use firn_pace::{give_way, step, stepped};
 
-use super::head::{self, Head, Run};
-use super::key::{Family, Key};
-use super::pages::RunWriter;
-use super::view::View;
-use super::wanted::Wanted;
-use super::worker::{Job, Worker};
-use super::{Position, Question};
 use crate::Result;
+use crate::job::Job;
+use crate::key::{Family, Key};
+use crate::manifest::{self, Manifest, Run};
+use crate::pages::RunWriter;
+use crate::view::View;
+use crate::wanted::Wanted;
+use crate::worker::Worker;
+use crate::{Position, Question};
 
 /// A run of this weight is merged no further.
-pub(super) const FULL_RUN: u64 = 1 << 16;
+pub(crate) const FULL_RUN: u64 = 1 << 16;
 const ROWS_A_PAGE: usize = 2048;
 
 /// By link and time. Sorting small keys and then moving each row once is quicker than sorting the rows.
-pub(super) fn sort(block: &mut Block) {
+pub(crate) fn sort(block: &mut Block) {
     let keys = block.rows.iter().zip(0u32..).map(|(row, place)| (row.link, row.at, place));
-    let mut order: Vec<_> = keys.map(stepped).collect();
-    order.sort_unstable_by(|a, b| stepped(a.cmp(b)));
+    let mut order: Vec<_> = keys.collect();
+    order.sort_unstable();
     // Each place holds the number of the row that belongs there, and then its own.
     for start in 0..order.len() {
         let (first, mut to) = (block.rows[start], start);
         loop {
-            step();
             let from = std::mem::replace(&mut order[to].2, to as u32) as usize;
             if from == start {
                 break;
@@ -44,49 +43,49 @@ pub(super) fn sort(block: &mut Block) {
 }
 
 /// `block` is sorted.
-pub(super) fn write(job: &mut Job<'_>, block: &Block) -> Result<Vec<Run>> {
+pub(crate) fn write(job: &mut Job<'_>, block: &Block) -> Result<Vec<Run>> {
     let mut days = BTreeMap::<u32, Vec<u32>>::new();
     for (row, number) in block.rows.iter().zip(0..) {
-        step();
         days.entry(row.quarter().day()).or_default().push(number);
     }
     let (mut runs, mut page) = (Vec::new(), Vec::new());
     for numbers in days.values() {
         let mut writer = RunWriter::new(job)?;
         for numbers in numbers.chunks(ROWS_A_PAGE) {
-            give_way();
             page.clear();
             page.extend(numbers.iter().map(|&number| block.rows[number as usize]));
-            let key = |row: &Row| Key::new(Family::Singles, row.link.get(), row.quarter());
+            let key = |row: &Row| Key::new(Family::RawClicks, row.link.get(), row.quarter());
             writer.push((key(&page[0]), key(&page[page.len() - 1])), block.encode(&page))?;
         }
         let weight = block.weight() * numbers.len() as u64 / block.rows.len() as u64;
         runs.extend(
-            writer
-                .finish(weight, head::span(numbers.iter().map(|&number| block.rows[number as usize].at)))?,
+            writer.finish(
+                weight,
+                manifest::span(numbers.iter().map(|&number| block.rows[number as usize].at)),
+            )?,
         );
     }
     Ok(runs)
 }
 
-pub(super) fn merge(job: &mut Job<'_>, runs: &[Run]) -> Result<Vec<Run>> {
+pub(crate) fn merge(job: &mut Job<'_>, runs: &[Run]) -> Result<Vec<Run>> {
     let mut block = Block::default();
     block.rows.reserve_exact(runs.iter().map(|run| run.size as usize).sum());
     for page in
         job.worker.read(runs.iter().flat_map(|run| (0..run.pages).map(|page| (run.id, page))).collect())
     {
         let part = Block::decode(&page?.1)?;
-        block.extend(&part, part.rows.iter().map(stepped));
+        block.extend(&part, &part.rows);
     }
     sort(&mut block);
     write(job, &block)
 }
 
-impl Head {
-    /// The days of `range` that have single clicks, newest first.
+impl Manifest {
+    /// The days of `range` that have raw clicks, newest first.
     pub fn days(&self, range: &Range<Quarter>) -> Vec<u32> {
-        let mut days = self.shelved_days.clone();
-        days.extend(self.singles.iter().map(Run::day));
+        let mut days = self.archived_days.clone();
+        days.extend(self.raw_clicks.iter().map(Run::day));
         let touched = |&day: &u32| {
             range.start.day().max(self.first_day) <= day && Quarter::first_of_day(day) < range.end
         };
@@ -96,13 +95,13 @@ impl Head {
 
 impl Worker {
     /// Newest first.
-    pub fn runs_of_day(&self, head: &Head, day: u32) -> Result<Vec<Run>> {
-        let mut runs: Vec<_> = head.singles.iter().filter(|run| run.day() == day).copied().collect();
-        if head.shelved_days.contains(&day) {
-            for description in self.wait(self.tables.shelf(day))? {
-                // The shelf may be ahead of the head, and a run on its way there is in both.
+    pub fn runs_of_day(&self, manifest: &Manifest, day: u32) -> Result<Vec<Run>> {
+        let mut runs: Vec<_> = manifest.raw_clicks.iter().filter(|run| run.day() == day).copied().collect();
+        if manifest.archived_days.contains(&day) {
+            for description in self.wait(self.tables.archive(day))? {
+                // The archive may be ahead of the manifest, and a run on its way there is in both.
                 runs.extend(
-                    Some(serde_json::from_str::<Run>(&description)?).filter(|run| run.born <= head.age()),
+                    Some(serde_json::from_str::<Run>(&description)?).filter(|run| run.born <= manifest.age()),
                 );
             }
         }
@@ -115,14 +114,14 @@ impl Worker {
 impl View<'_> {
     /// Visits the kept clicks that `question` is about, roughly newest first. `visit` may answer with a time before
     /// which it wants none.
-    pub fn each_single(
+    pub fn each_raw_click(
         &self,
         question: &Question,
         newest_wanted: Option<UnixMillis>,
         mut visit: impl FnMut(&Block) -> Result<Option<UnixMillis>>,
     ) -> Result<()> {
         let (selection, mut question) = (self.select(&question.subject), question.clone());
-        question.range.start = question.range.start.max(Quarter::first_of_day(self.head.first_day));
+        question.range.start = question.range.start.max(Quarter::first_of_day(self.manifest.first_day));
         if let Some(newest) = newest_wanted {
             question.range.end = question.range.end.min(Quarter(Quarter::of(newest).0 + 1));
         }
@@ -135,12 +134,12 @@ impl View<'_> {
         for block in self.inbox.blocks() {
             oldest_wanted = offer(block?)?;
         }
-        let wanted = [Wanted::new(Family::Singles, &selection.links, &question.range)];
-        for day in self.head.days(&question.range) {
+        let wanted = [Wanted::new(Family::RawClicks, &selection.links, &question.range)];
+        for day in self.manifest.days(&question.range) {
             if oldest_wanted >= Some(Quarter::first_of_day(day + 1).start()) {
                 break;
             }
-            for run in self.worker.runs_of_day(&self.head, day)? {
+            for run in self.worker.runs_of_day(&self.manifest, day)? {
                 let Some((oldest, newest)) = run.times.filter(|_| run.overlaps(&question.range)) else {
                     continue;
                 };
@@ -156,7 +155,7 @@ impl View<'_> {
         Ok(())
     }
 
-    pub fn singles(
+    pub fn raw_clicks(
         &self,
         question: Question,
         bots: Option<bool>,
@@ -172,7 +171,7 @@ impl View<'_> {
             kept
         };
         let (mut found, mut floor) = (Block::default(), None);
-        self.each_single(&question, after.map(|(at, ..)| at), |block| {
+        self.each_raw_click(&question, after.map(|(at, ..)| at), |block| {
             let is_wanted = |row: &&Row| {
                 floor < Some(position(row))
                     && after.is_none_or(|after| position(row) < after)

@@ -1,4 +1,4 @@
-//! The head: the one row that says what counts. Its serde form is stored, so fields are only added, with defaults.
+//! The manifest: the one row that lists the runs that count. Its serde form is stored, so fields are only added, with defaults.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -7,42 +7,47 @@ use firn_core::UnixMillis;
 use firn_core::stats::{Quarter, wire};
 use serde::{Deserialize, Serialize};
 
-use super::key::Family;
-use super::pins::Pin;
-use super::tables::{Receipt, RunId};
 use crate::Result;
+use crate::key::Family;
+use crate::pins::Pin;
+use crate::tables::{Receipt, RunId};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Head {
+pub(crate) struct Manifest {
     pub revision: i64,
     /// Those that it had in the stores that it was restored from.
     pub revisions_before: i64,
-    /// The inbox is the epochs from `unfolded` to `open`, which are one or two. Writers use `open`.
-    pub unfolded: i64,
+    /// The inbox is the epochs from `unflushed` to `open`, which are one or two. Writers use `open`.
+    #[serde(rename = "unfolded")]
+    pub unflushed: i64,
     pub open: i64,
-    /// Those of the last fold. They go to their table before the next epoch opens.
+    /// Those of the last flush. They go to their table before the next epoch opens.
     pub receipts: Vec<Receipt>,
     pub rollups: Vec<Run>,
-    /// Each lies within a UTC day. A full one moves to that day's shelf, which keeps this row small.
-    pub singles: Vec<Run>,
-    pub shelved_days: BTreeSet<u32>,
-    /// Single clicks of earlier days have expired.
+    /// Each lies within a UTC day. A full one moves to that day's archive, which keeps this row small.
+    #[serde(rename = "singles")]
+    pub raw_clicks: Vec<Run>,
+    #[serde(rename = "shelved_days")]
+    pub archived_days: BTreeSet<u32>,
+    /// Raw clicks of earlier days have expired.
     pub first_day: u32,
     /// Links were purged in epochs before the first of these, and those before the second are off the disk.
     pub purged_before: i64,
     pub erased_before: i64,
     /// Whether any run holds `imported_clicks`.
     pub has_imports: bool,
-    pub folding: Option<Claim>,
-    pub tidying: Option<Claim>,
+    #[serde(rename = "folding")]
+    pub flushing: Option<Lease>,
+    #[serde(rename = "tidying")]
+    pub compacting: Option<Lease>,
     /// Runs that no longer count, and since when. They stay a while, for the reads that began before.
     pub retired: Vec<(RunId, UnixMillis)>,
     /// The backups that are reading.
     pub pins: Vec<Pin>,
     /// When the last of them lapses. Programs of schema version 1 know only this.
     pub pinned_until: UnixMillis,
-    /// Names the backup that this head was restored from.
+    /// Names the backup that this manifest was restored from.
     pub restored_from: Option<i64>,
     /// A later version's fields.
     #[serde(flatten)]
@@ -51,7 +56,7 @@ pub(super) struct Head {
 
 /// A job's right to write runs, and then to make them count. Whoever takes its place retires those runs.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Claim {
+pub(crate) struct Lease {
     pub first_run: RunId,
     pub runs: i64,
     /// Only spares others from doing the same work: no answer depends on a clock.
@@ -59,19 +64,19 @@ pub(super) struct Claim {
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub id: RunId,
     /// Its index follows them.
     pub pages: u32,
-    /// Bytes for rollups, and a block's weight for single clicks.
+    /// Bytes for rollups, and a block's weight for raw clicks.
     pub size: u64,
     /// The times of its oldest and newest click, if it has any.
     pub times: Option<(UnixMillis, UnixMillis)>,
-    /// The [`Head::age`] at which it began to count.
+    /// The [`Manifest::age`] at which it began to count.
     pub born: i64,
 }
 
-impl Head {
+impl Manifest {
     pub fn decode(body: Option<Vec<u8>>) -> Result<Self> {
         body.map_or(Ok(Self::default()), |body| Ok(serde_json::from_slice(&wire::unpack(&body)?)?))
     }
@@ -87,7 +92,7 @@ impl Head {
     pub fn retire(&mut self, runs: &[Run]) {
         let stays = |run: &Run| runs.iter().all(|gone| gone.id != run.id);
         self.rollups.retain(stays);
-        self.singles.retain(stays);
+        self.raw_clicks.retain(stays);
         self.retired.extend(runs.iter().map(|run| (run.id, UnixMillis::now())));
     }
 }
@@ -119,12 +124,12 @@ fn quarters(times: Option<(UnixMillis, UnixMillis)>) -> Range<Quarter> {
 
 /// Within one period of a family, the coarser rollups would be copies, so a run leaves them out. Under load, that
 /// spares most runs two thirds of their work.
-pub(super) fn coarsest_for(times: Option<(UnixMillis, UnixMillis)>) -> Family {
+pub(crate) fn coarsest_for(times: Option<(UnixMillis, UnixMillis)>) -> Family {
     let Range { start, end } = quarters(times);
     let holds_all = |family: &Family| end.0 <= family.floor(start).0 + family.period();
-    Family::ROLLUPS.into_iter().find(holds_all).unwrap_or(Family::Fortnights)
+    Family::ROLLUPS.into_iter().find(holds_all).unwrap_or(Family::SixteenDays)
 }
 
-pub(super) fn span(times: impl IntoIterator<Item = UnixMillis>) -> Option<(UnixMillis, UnixMillis)> {
+pub(crate) fn span(times: impl IntoIterator<Item = UnixMillis>) -> Option<(UnixMillis, UnixMillis)> {
     times.into_iter().map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }

@@ -1,29 +1,29 @@
-//! Reads a backup's chunks as a restore and then a report would, with no store. The pages come before the head that
-//! says what they are, so each is tried as cells and as single clicks, and the head decides which had to hold.
+//! Reads a backup's chunks as a restore and then a report would, with no store. The pages come before the manifest that
+//! says what they are, so each is tried as cells and as raw clicks, and the manifest decides which had to hold.
 
 use std::collections::{BTreeSet, HashMap};
 
 use firn_core::stats::wire::{self, Malformed, Reader};
 use firn_core::stats::{Block, Quarter, Rollup};
 
-use super::backup::Chunk;
-use super::cells::{Counts, next_cell};
-use super::head::{Head, Run};
-use super::inbox::Inbox;
-use super::key::{Family, Key};
-use super::tables::RunId;
+use crate::backup::Chunk;
+use crate::cells::{Counts, next_cell};
+use crate::inbox::Inbox;
+use crate::key::{Family, Key};
+use crate::manifest::{Manifest, Run};
+use crate::tables::RunId;
 
-/// Several times the largest page, batch or head that Firn writes.
+/// Several times the largest page, batch or manifest that Firn writes.
 const MAX_UNPACKED_BYTES: u64 = 24 << 20;
-const MAX_HEAD_BYTES: u64 = 4 << 20;
+const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 const DAMAGED: &str = "a chunk of its statistics is cut or damaged";
 const MISSING: &str = "a part of its statistics is missing";
 
 #[derive(Default)]
-pub(crate) struct BackupCheck {
+pub struct BackupCheck {
     stage: Stage,
     runs: HashMap<RunId, Pages>,
-    shelved: Vec<Run>,
+    archived: Vec<Run>,
     epochs: BTreeSet<i64>,
 }
 
@@ -38,13 +38,13 @@ enum Stage {
 #[derive(Default)]
 struct Pages {
     lengths: Vec<usize>,
-    /// How many of the first pages read as cells, and as single clicks.
+    /// How many of the first pages read as cells, and as raw clicks.
     of_cells: usize,
-    of_singles: usize,
+    of_raw_clicks: usize,
 }
 
 impl BackupCheck {
-    pub(crate) fn chunk(&mut self, chunk: &[u8]) -> Result<(), &'static str> {
+    pub fn chunk(&mut self, chunk: &[u8]) -> Result<(), &'static str> {
         match (Chunk::decode(chunk).map_err(|_| DAMAGED)?, &self.stage) {
             (Chunk::Beginning(_), Stage::Before) => self.stage = Stage::Within,
             (Chunk::Beginning(_), _) | (_, Stage::Before | Stage::After) => {
@@ -54,38 +54,45 @@ impl BackupCheck {
                 let run = self.runs.entry(run).or_default();
                 pages.iter().try_for_each(|(number, page)| run.add(*number, page))?;
             }
-            (Chunk::Shelved(run), _) => self.shelved.push(run),
+            (Chunk::Archived(run), _) => self.archived.push(run),
             (Chunk::Receipts(_), _) => {}
             (Chunk::Entry(epoch, entry), _) => {
                 self.epochs.insert(epoch);
                 Inbox::check(entry, |packed| fits(packed, MAX_UNPACKED_BYTES)).map_err(|_| DAMAGED)?;
             }
-            (Chunk::Head(packed), _) => {
-                fits(&packed, MAX_HEAD_BYTES).map_err(|_| DAMAGED)?;
-                self.head(&Head::decode(Some(packed)).map_err(|_| DAMAGED)?)?;
+            (Chunk::Manifest(packed), _) => {
+                fits(&packed, MAX_MANIFEST_BYTES).map_err(|_| DAMAGED)?;
+                self.manifest(&Manifest::decode(Some(packed)).map_err(|_| DAMAGED)?)?;
                 self.stage = Stage::After;
             }
         }
         Ok(())
     }
 
-    pub(crate) fn finish(&self) -> Result<(), &'static str> {
+    pub fn finish(&self) -> Result<(), &'static str> {
         if self.stage == Stage::Within { Err(MISSING) } else { Ok(()) }
     }
 
-    fn head(&mut self, head: &Head) -> Result<(), &'static str> {
+    fn manifest(&mut self, manifest: &Manifest) -> Result<(), &'static str> {
         let is_sane = |number: &i64| (0..1 << 60).contains(number);
-        let is_whole = [head.revision, head.revisions_before, head.unfolded, head.open].iter().all(is_sane)
-            && (0..=1).contains(&(head.open - head.unfolded))
-            && head.shelved_days.iter().chain([&head.first_day]).all(|&day| day <= Quarter::END.day())
-            && self.epochs.iter().all(|epoch| (head.unfolded..=head.open).contains(epoch));
+        let is_whole = [manifest.revision, manifest.revisions_before, manifest.unflushed, manifest.open]
+            .iter()
+            .all(is_sane)
+            && (0..=1).contains(&(manifest.open - manifest.unflushed))
+            && manifest
+                .archived_days
+                .iter()
+                .chain([&manifest.first_day])
+                .all(|&day| day <= Quarter::END.day())
+            && self.epochs.iter().all(|epoch| (manifest.unflushed..=manifest.open).contains(epoch));
         if !is_whole {
             return Err(DAMAGED);
         }
-        // The first release's head still lists the days that had expired, which it did not save.
-        let singles = head.singles.iter().filter(|run| run.day() >= head.first_day).chain(&self.shelved);
+        // The first release's manifest still lists the days that had expired, which it did not save.
+        let raw_clicks =
+            manifest.raw_clicks.iter().filter(|run| run.day() >= manifest.first_day).chain(&self.archived);
         for (run, is_rollups) in
-            head.rollups.iter().map(|run| (run, true)).chain(singles.map(|run| (run, false)))
+            manifest.rollups.iter().map(|run| (run, true)).chain(raw_clicks.map(|run| (run, false)))
         {
             self.runs.remove(&run.id).ok_or(MISSING)?.check(run, is_rollups)?;
         }
@@ -102,7 +109,7 @@ impl Pages {
         self.lengths.push(page.len());
         if fits(page, MAX_UNPACKED_BYTES).is_ok() {
             self.of_cells += usize::from(self.of_cells == before && read_cells(page).is_ok());
-            self.of_singles += usize::from(self.of_singles == before && Block::decode(page).is_ok());
+            self.of_raw_clicks += usize::from(self.of_raw_clicks == before && Block::decode(page).is_ok());
         }
         Ok(())
     }
@@ -111,9 +118,12 @@ impl Pages {
         let pages = run.pages as usize;
         let index = self.lengths.get(pages..).filter(|_| self.lengths.len() == run.all_pages() as usize);
         let has_index = index.ok_or(MISSING)?.iter().sum::<usize>() == pages * 2 * size_of::<Key>();
-        // A merge makes room for a run of single clicks by its size.
-        let is_read =
-            if is_rollups { self.of_cells >= pages } else { self.of_singles >= pages && run.size < 1 << 24 };
+        // A merge makes room for a run of raw clicks by its size.
+        let is_read = if is_rollups {
+            self.of_cells >= pages
+        } else {
+            self.of_raw_clicks >= pages && run.size < 1 << 24
+        };
         if has_index && is_read { Ok(()) } else { Err(DAMAGED) }
     }
 }

@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use firn_core::UnixMillis;
 
-use super::head::Run;
-use super::key::Key;
-use super::tables::{PAGES_A_WRITE, RunId};
-use super::wanted::Wanted;
-use super::worker::{Job, Worker, busy};
 use crate::Result;
+use crate::caches::Index;
+use crate::error::busy;
+use crate::job::Job;
+use crate::key::Key;
+use crate::manifest::Run;
+use crate::tables::{PAGES_A_WRITE, RunId};
+use crate::wanted::Wanted;
+use crate::worker::Worker;
 
 const BOUNDS_A_PAGE: usize = 4096;
-/// At 32 bytes each, that is 8 MiB.
-const MAX_REMEMBERED_BOUNDS: usize = 1 << 18;
 const PAGES_A_READ: usize = 32;
 
-pub(super) struct RunWriter<'j, 'w> {
+pub(crate) struct RunWriter<'j, 'w> {
     job: &'j mut Job<'w>,
     id: RunId,
     index: Vec<(Key, Key)>,
@@ -66,7 +67,7 @@ impl<'j, 'w> RunWriter<'j, 'w> {
         if self.unwritten.is_empty() {
             return Ok(());
         }
-        self.job.keep_claim()?;
+        self.job.keep_lease()?;
         let worker = self.job.worker;
         worker.wait(worker.tables.put_pages(self.id, std::mem::take(&mut self.unwritten)))
     }
@@ -94,7 +95,7 @@ impl Worker {
         &self,
         pages: Vec<(RunId, u32)>,
     ) -> impl Iterator<Item = Result<((RunId, u32), Vec<u8>)>> + '_ {
-        let read = (0..pages.len()).step_by(PAGES_A_READ).flat_map(move |start| {
+        (0..pages.len()).step_by(PAGES_A_READ).flat_map(move |start| {
             let places = &pages[start..pages.len().min(start + PAGES_A_READ)];
             let found = |(place, page): (&(RunId, u32), Option<Vec<u8>>)| {
                 Ok((*place, page.ok_or_else(|| busy("a run of statistics was deleted during the read"))?))
@@ -103,26 +104,19 @@ impl Worker {
                 Ok(bodies) => places.iter().zip(bodies).map(found).collect(),
                 Err(error) => vec![Err(error)],
             }
-        });
-        read.inspect(|_| firn_pace::give_way())
+        })
     }
 
-    fn index(&self, run: &Run) -> Result<Arc<[(Key, Key)]>> {
-        if let Some(index) = self.memory.indexes.lock().by_run.get(&run.id) {
-            return Ok(index.clone());
+    fn index(&self, run: &Run) -> Result<Index> {
+        if let Some(index) = self.caches.indexes.get(&run.id) {
+            return Ok(index);
         }
         let mut keys = Vec::new();
         for page in self.read((run.pages..run.all_pages()).map(|page| (run.id, page)).collect()) {
             keys.extend(page?.1.as_chunks().0.iter().map(|bytes| Key(u128::from_le_bytes(*bytes))));
         }
         let index: Arc<[_]> = keys.as_chunks().0.iter().map(|&[first, last]| (first, last)).collect();
-        let mut known = self.memory.indexes.lock();
-        if known.pages > MAX_REMEMBERED_BOUNDS {
-            *known = Default::default();
-        }
-        // The map's own entry weighs about as much as four bounds.
-        known.pages += index.len() + 4;
-        known.by_run.insert(run.id, index.clone());
+        self.caches.indexes.insert(run.id, index.clone());
         Ok(index)
     }
 }

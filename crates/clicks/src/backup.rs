@@ -1,36 +1,37 @@
-//! A backup is the engine's own blobs, which mean the same in both stores. The head comes last, so a restore that is
+//! A backup is the engine's own blobs, which mean the same in both stores. The manifest comes last, so a restore that is
 //! cut short shows no runs.
 
 use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
 use firn_core::stats::wire::{Malformed, Put, Reader};
 
-use super::head::{Head, Run};
-use super::pins::{PIN_LASTS, Pin};
-use super::tables::{Entry, Receipt, RunId};
-use super::worker::{Worker, busy};
 use crate::Result;
+use crate::error::busy;
+use crate::manifest::{Manifest, Run};
+use crate::pins::{PIN_LASTS, Pin};
+use crate::tables::{Entry, Receipt, RunId};
+use crate::worker::Worker;
 
 const FORMAT: u8 = 1;
 const PAGES: u8 = 1;
-const SHELVED: u8 = 2;
+const ARCHIVED: u8 = 2;
 const RECEIPTS: u8 = 3;
 const ENTRY: u8 = 4;
-const HEAD: u8 = 5;
+const MANIFEST: u8 = 5;
 const BEGINNING: u8 = 6;
 
 const CHUNK_BYTES: usize = 256 << 10;
 
-pub(super) enum Chunk {
+pub(crate) enum Chunk {
     /// With the backup's name.
     Beginning(i64),
     Pages(RunId, Vec<(u32, Vec<u8>)>),
-    Shelved(Run),
+    Archived(Run),
     Receipts(Vec<Receipt>),
     /// With its epoch.
     Entry(i64, Entry),
     /// Packed.
-    Head(Vec<u8>),
+    Manifest(Vec<u8>),
 }
 
 impl Chunk {
@@ -49,7 +50,7 @@ impl Chunk {
                 }
                 Self::Pages(run, pages)
             }
-            [FORMAT, SHELVED] => Self::Shelved(serde_json::from_slice(body.0)?),
+            [FORMAT, ARCHIVED] => Self::Archived(serde_json::from_slice(body.0)?),
             [FORMAT, RECEIPTS] => Self::Receipts(serde_json::from_slice(body.0)?),
             [FORMAT, ENTRY] => {
                 let (epoch, weight) = (body.number()? as i64, body.number()?);
@@ -58,7 +59,7 @@ impl Chunk {
                     Entry { weight, name: body.bytes()?.to_vec(), body: body.bytes()?.to_vec() },
                 )
             }
-            [FORMAT, HEAD] => Self::Head(body.0.to_vec()),
+            [FORMAT, MANIFEST] => Self::Manifest(body.0.to_vec()),
             _ => return Err(Malformed.into()),
         })
     }
@@ -69,23 +70,23 @@ impl Worker {
         if self.is_empty()? {
             return Ok(());
         }
-        let (since, first_day) = (UnixMillis::now(), self.head()?.first_day);
+        let (since, first_day) = (UnixMillis::now(), self.manifest()?.first_day);
         let mut pin = Pin { backup: rand::random(), since, until: since, first_day };
         self.renew(&mut pin)?;
         let saved = self.save(&mut pin, send);
         // If this fails, the pin lapses.
-        let _ = self.change_head(|head| {
-            head.unpin(&pin);
+        let _ = self.change_manifest(|manifest| {
+            manifest.unpin(&pin);
             Some(())
         });
         saved
     }
 
     fn save(&self, pin: &mut Pin, mut send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
-        let (mut head, entries) = self.snapshot()?;
+        let (mut manifest, entries) = self.snapshot()?;
         // Days that have expired are not saved, though they may wait to be deleted.
-        head.singles.retain(|run| run.day() >= head.first_day);
-        head.shelved_days.retain(|&day| day >= head.first_day);
+        manifest.raw_clicks.retain(|run| run.day() >= manifest.first_day);
+        manifest.archived_days.retain(|&day| day >= manifest.first_day);
         let name = pin.backup;
         let mut emit = |kind: u8, body: &[u8]| {
             if pin.until < UnixMillis::now() + PIN_LASTS / 2 {
@@ -94,12 +95,12 @@ impl Worker {
             send([&[FORMAT, kind], body].concat())
         };
         emit(BEGINNING, &name.to_le_bytes())?;
-        head.rollups.iter().try_for_each(|run| self.save_run(run, &mut emit))?;
-        for day in head.days(&Quarter::ALL) {
-            for run in self.runs_of_day(&head, day)? {
+        manifest.rollups.iter().try_for_each(|run| self.save_run(run, &mut emit))?;
+        for day in manifest.days(&Quarter::ALL) {
+            for run in self.runs_of_day(&manifest, day)? {
                 self.save_run(&run, &mut emit)?;
-                if head.singles.iter().all(|unshelved| unshelved.id != run.id) {
-                    emit(SHELVED, &serde_json::to_vec(&run)?)?;
+                if manifest.raw_clicks.iter().all(|unarchived| unarchived.id != run.id) {
+                    emit(ARCHIVED, &serde_json::to_vec(&run)?)?;
                 }
             }
         }
@@ -108,7 +109,7 @@ impl Worker {
             let mut receipts = self.wait(self.tables.receipts(after))?;
             let Some(last) = receipts.last() else { break };
             after = Some(last.batch);
-            receipts.retain(|receipt| receipt.epoch < head.unfolded);
+            receipts.retain(|receipt| receipt.epoch < manifest.unflushed);
             emit(RECEIPTS, &serde_json::to_vec(&receipts)?)?;
         }
         for (epoch, entry) in entries {
@@ -119,9 +120,13 @@ impl Worker {
             body.put_bytes(&entry.body);
             emit(ENTRY, &body)?;
         }
-        let (folding, tidying, retired, pins, pinned_until) = Default::default();
+        let (flushing, compacting, retired, pins, pinned_until) = Default::default();
         let restored_from = Some(name);
-        emit(HEAD, &Head { folding, tidying, retired, pins, pinned_until, restored_from, ..head }.encode()?)
+        emit(
+            MANIFEST,
+            &Manifest { flushing, compacting, retired, pins, pinned_until, restored_from, ..manifest }
+                .encode()?,
+        )
     }
 
     fn save_run(&self, run: &Run, emit: &mut impl FnMut(u8, &[u8]) -> Result<()>) -> Result<()> {
@@ -143,8 +148,8 @@ impl Worker {
     fn renew(&self, pin: &mut Pin) -> Result<()> {
         let now = UnixMillis::now();
         pin.until = now + PIN_LASTS;
-        let renewed = self.change_head(|head| {
-            head.pin(*pin, now);
+        let renewed = self.change_manifest(|manifest| {
+            manifest.pin(*pin, now);
             Some(())
         });
         renewed.map(drop)
@@ -154,43 +159,48 @@ impl Worker {
         match Chunk::decode(chunk)? {
             Chunk::Beginning(backup) => self.make_way(backup),
             Chunk::Pages(run, pages) => self.wait(self.tables.put_pages(run, pages)),
-            Chunk::Shelved(run) => {
-                self.wait(self.tables.shelve(run.day(), run.id, serde_json::to_string(&run)?))
+            Chunk::Archived(run) => {
+                self.wait(self.tables.archive_run(run.day(), run.id, serde_json::to_string(&run)?))
             }
             Chunk::Receipts(receipts) => self.wait(self.tables.put_receipts(receipts)),
             Chunk::Entry(epoch, entry) => self.wait(self.tables.put_entry(epoch, entry)),
-            Chunk::Head(packed) => self.restore_head(&Head::decode(Some(packed))?),
+            Chunk::Manifest(packed) => self.restore_manifest(&Manifest::decode(Some(packed))?),
         }
     }
 
     /// A server that was up before the restore may have counted a few requests. They give way.
     fn make_way(&self, backup: i64) -> Result<()> {
-        let own = self.head()?;
+        let own = self.manifest()?;
         if own.restored_from == Some(backup) {
             return Ok(());
         }
-        if !own.shelved_days.is_empty() {
+        if !own.archived_days.is_empty() {
             return Err(busy("the store has many clicks of its own"));
         }
-        (own.unfolded..=own.open).try_for_each(|epoch| self.wait(self.tables.drop_entries(epoch)))
+        (own.unflushed..=own.open).try_for_each(|epoch| self.wait(self.tables.drop_entries(epoch)))
     }
 
-    fn restore_head(&self, saved: &Head) -> Result<()> {
-        let replace = |head: &mut Head| {
-            if head.restored_from == saved.restored_from {
+    fn restore_manifest(&self, saved: &Manifest) -> Result<()> {
+        let replace = |manifest: &mut Manifest| {
+            if manifest.restored_from == saved.restored_from {
                 return None;
             }
-            head.retire(&[&head.rollups[..], &head.singles].concat());
-            let mut retired = std::mem::take(&mut head.retired);
+            manifest.retire(&[&manifest.rollups[..], &manifest.raw_clicks].concat());
+            let mut retired = std::mem::take(&mut manifest.retired);
             // An earlier backup of the same store shares runs with this one.
-            retired.retain(|(id, _)| saved.rollups.iter().chain(&saved.singles).all(|run| run.id != *id));
-            *head = Head { revision: head.revision, revisions_before: saved.age(), retired, ..saved.clone() };
+            retired.retain(|(id, _)| saved.rollups.iter().chain(&saved.raw_clicks).all(|run| run.id != *id));
+            *manifest = Manifest {
+                revision: manifest.revision,
+                revisions_before: saved.age(),
+                retired,
+                ..saved.clone()
+            };
             Some(())
         };
-        self.change_head(replace).map(drop)
+        self.change_manifest(replace).map(drop)
     }
 
     pub fn is_empty(&self) -> Result<bool> {
-        Ok(self.head()?.open == 0 && self.wait(self.tables.weight(0))? == 0)
+        Ok(self.manifest()?.open == 0 && self.wait(self.tables.weight(0))? == 0)
     }
 }

@@ -6,21 +6,21 @@ use std::time::Duration;
 use firn_core::UnixMillis;
 use serde::{Deserialize, Serialize};
 
-use super::head::Head;
+use crate::manifest::Manifest;
 
 /// Unless it is renewed.
-pub(super) const PIN_LASTS: Duration = Duration::from_secs(600);
+pub(crate) const PIN_LASTS: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Pin {
+pub(crate) struct Pin {
     pub backup: i64,
     pub since: UnixMillis,
     pub until: UnixMillis,
-    /// The head's, when the backup began.
+    /// The manifest's, when the backup began.
     pub first_day: u32,
 }
 
-impl Head {
+impl Manifest {
     /// Adds or renews it, and clears away those that have lapsed.
     pub fn pin(&mut self, pin: Pin, now: UnixMillis) {
         self.pins.retain(|other| other.backup != pin.backup && is_live(other.until, now));
@@ -37,7 +37,7 @@ impl Head {
         }
     }
 
-    /// Whether a backup may still read the single clicks of this day.
+    /// Whether a backup may still read the raw clicks of this day.
     pub fn pins_day(&self, day: u32, now: UnixMillis) -> bool {
         self.is_pinned(now, |pin| pin.first_day <= day)
     }
@@ -72,23 +72,23 @@ mod tests {
 
     #[test]
     fn overlapping_backups_hold_only_what_each_began_with() {
-        let (mut head, later) = (Head::default(), NOW + PIN_LASTS / 2);
+        let (mut manifest, later) = (Manifest::default(), NOW + PIN_LASTS / 2);
         let (first, second) = (pin(1, NOW, 10), pin(2, later, 11));
-        head.pin(first, NOW);
-        head.pin(second, later);
-        assert!(head.pins_day(10, later) && head.pins_run_of(NOW, later));
-        head.unpin(&first);
-        assert!(!head.pins_day(10, later) && !head.pins_run_of(NOW, later));
-        assert!(head.pins_day(11, later) && head.pins_run_of(later, later));
-        head.unpin(&second);
-        assert!(!head.pins_day(11, later));
+        manifest.pin(first, NOW);
+        manifest.pin(second, later);
+        assert!(manifest.pins_day(10, later) && manifest.pins_run_of(NOW, later));
+        manifest.unpin(&first);
+        assert!(!manifest.pins_day(10, later) && !manifest.pins_run_of(NOW, later));
+        assert!(manifest.pins_day(11, later) && manifest.pins_run_of(later, later));
+        manifest.unpin(&second);
+        assert!(!manifest.pins_day(11, later));
     }
 
     #[test]
     fn an_older_programs_pin_holds_everything_and_a_wild_clocks_nothing() {
-        assert!(Head { pinned_until: NOW + PIN_LASTS, ..Head::default() }.pins_day(0, NOW));
-        let (mut head, wild) = (Head::default(), NOW + PIN_LASTS * 1000);
-        head.pin(pin(1, wild, 0), wild);
-        assert!(!head.pins_day(0, NOW));
+        assert!(Manifest { pinned_until: NOW + PIN_LASTS, ..Manifest::default() }.pins_day(0, NOW));
+        let (mut manifest, wild) = (Manifest::default(), NOW + PIN_LASTS * 1000);
+        manifest.pin(pin(1, wild, 0), wild);
+        assert!(!manifest.pins_day(0, NOW));
     }
 }

@@ -1,24 +1,15 @@
-//! The tables of the click engine, on SQLite.
+//! The tables of the click engine, on SQLite. The manifest is in `click_head`, and the archive in
+//! `click_shelves`.
 
 use async_trait::async_trait;
 use firn_core::UnixMillis;
-use firn_pace::give_way;
 use rusqlite::{OptionalExtension, Params, Row};
 
 use super::Db;
-use crate::clicks::Engine;
-use crate::clicks::tables::{Entry, Receipt, RunId, Tables};
-use crate::{Result, Swap};
+use firn_clicks::Result;
+use firn_clicks::tables::{Entry, Receipt, RunId, Tables};
 
-pub(super) type SqliteClicks = Engine<SqliteTables>;
-
-pub(super) struct SqliteTables(Db);
-
-impl SqliteClicks {
-    pub(super) fn new(db: Db) -> Self {
-        Self::over(SqliteTables(db))
-    }
-}
+pub(super) struct SqliteTables(pub Db);
 
 impl SqliteTables {
     async fn rows<T: Send + 'static>(
@@ -28,10 +19,9 @@ impl SqliteTables {
         values: impl Params + Send + 'static,
         read: fn(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let all = move |db: &rusqlite::Connection| {
-            db.prepare_cached(select)?.query_map(values, read)?.inspect(|_| give_way()).collect()
-        };
-        self.0.read(summary, move |db| rusqlite::Result::map_err(all(db), Into::into)).await
+        let all =
+            move |db: &rusqlite::Connection| db.prepare_cached(select)?.query_map(values, read)?.collect();
+        Ok(self.0.read(summary, move |db| rusqlite::Result::map_err(all(db), Into::into)).await?)
     }
 
     /// The first column of the one row, where no row or `NULL` is 0.
@@ -51,18 +41,19 @@ impl SqliteTables {
         text: &'static str,
         rows: Vec<impl Params + Send + 'static>,
     ) -> Result<usize> {
-        self.0
+        Ok(self
+            .0
             .write(summary, move |db| {
                 let mut statement = db.prepare_cached(text)?;
-                rows.into_iter().inspect(|_| give_way()).map(|values| Ok(statement.execute(values)?)).sum()
+                rows.into_iter().map(|values| Ok(statement.execute(values)?)).sum()
             })
-            .await
+            .await?)
     }
 }
 
 #[async_trait]
 impl Tables for SqliteTables {
-    async fn head(&self) -> Result<Option<Vec<u8>>> {
+    async fn manifest(&self) -> Result<Option<Vec<u8>>> {
         Ok(self.rows("SELECT click_head", "SELECT body FROM click_head", (), |row| row.get(0)).await?.pop())
     }
 
@@ -70,12 +61,10 @@ impl Tables for SqliteTables {
         self.number("SELECT click_head", "SELECT open_epoch FROM click_head", ()).await
     }
 
-    async fn swap_head(&self, revision: i64, open_epoch: i64, body: Vec<u8>) -> Result<Swap> {
+    async fn swap_manifest(&self, revision: i64, open_epoch: i64, body: Vec<u8>) -> Result<bool> {
         let swap = "INSERT INTO click_head VALUES (0, ?1, ?2, ?3)
             ON CONFLICT DO UPDATE SET revision = ?1, open_epoch = ?2, body = ?3 WHERE revision = ?1 - 1";
-        Ok(Swap::done_if(
-            self.write("UPDATE click_head", swap, vec![(revision, open_epoch, body)]).await? == 1,
-        ))
+        Ok(self.write("UPDATE click_head", swap, vec![(revision, open_epoch, body)]).await? == 1)
     }
 
     async fn put_entry(&self, epoch: i64, entry: Entry) -> Result<()> {
@@ -134,7 +123,8 @@ impl Tables for SqliteTables {
     }
 
     async fn pages(&self, wanted: Vec<(RunId, u32)>) -> Result<Vec<Option<Vec<u8>>>> {
-        self.0
+        Ok(self
+            .0
             .read("SELECT click_pages", move |db| {
                 let mut select =
                     db.prepare_cached("SELECT body FROM click_pages WHERE run = ? AND number = ?")?;
@@ -143,7 +133,7 @@ impl Tables for SqliteTables {
                     .map(|place| Ok(select.query_row(place, |row| row.get(0)).optional()?))
                     .collect()
             })
-            .await
+            .await?)
     }
 
     /// A few pages at a time, so that batches get their turns in between.
@@ -154,39 +144,41 @@ impl Tables for SqliteTables {
         Ok(())
     }
 
-    async fn shelve(&self, day: u32, run: RunId, description: String) -> Result<()> {
+    async fn archive_run(&self, day: u32, run: RunId, description: String) -> Result<()> {
         let insert = "REPLACE INTO click_shelves VALUES (?, ?, ?)";
         self.write("INSERT click_shelves", insert, vec![(day, run, description)]).await.map(drop)
     }
 
-    async fn shelf(&self, day: u32) -> Result<Vec<String>> {
+    async fn archive(&self, day: u32) -> Result<Vec<String>> {
         let select = "SELECT description FROM click_shelves WHERE day = ?";
         self.rows("SELECT click_shelves", select, [day], |row| row.get(0)).await
     }
 
-    async fn drop_shelf(&self, day: u32) -> Result<()> {
+    async fn drop_archive(&self, day: u32) -> Result<()> {
         self.write("DELETE click_shelves", "DELETE FROM click_shelves WHERE day = ?", vec![[day]])
             .await
             .map(drop)
     }
 
     async fn salt(&self, day: u32, fresh: [u8; 16], until: UnixMillis) -> Result<Vec<u8>> {
-        self.0
+        Ok(self
+            .0
             .write("INSERT salts", move |db| {
                 db.execute("INSERT OR IGNORE INTO salts VALUES (?, ?, ?)", (day, fresh, until.0))?;
                 Ok(db.query_row("SELECT salt FROM salts WHERE day = ?", [day], |row| row.get(0))?)
             })
-            .await
+            .await?)
     }
 
     async fn forget(&self, now: UnixMillis) -> Result<()> {
-        self.0
+        Ok(self
+            .0
             .write("DELETE salts", move |db| {
                 // A deleted row's bytes would stay in the file, so they are overwritten first.
                 db.execute("UPDATE salts SET salt = zeroblob(16) WHERE until <= ?", [now.0])?;
                 db.execute("DELETE FROM salts WHERE until <= ?", [now.0])?;
                 Ok(db.execute("DELETE FROM click_receipts WHERE until <= ?", [now.0]).map(drop)?)
             })
-            .await
+            .await?)
     }
 }

@@ -6,11 +6,11 @@ use firn_core::{Domain, Id};
 
 /// Their numbers are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Family {
+pub(crate) enum Family {
     /// Rollups of a quarter of an hour, of a UTC day, and of 16 days.
     Quarters = 0,
     Days = 1,
-    Fortnights = 2,
+    SixteenDays = 2,
     /// The clicks and bots of each quarter in 16 days, for series and rankings.
     Counts = 3,
     /// A link's clicks and bots for all time.
@@ -19,23 +19,23 @@ pub(super) enum Family {
     Imported = 5,
     /// The epoch in which a link was purged.
     Purged = 6,
-    /// The bounds of a page of single clicks.
-    Singles = 7,
+    /// The bounds of a page of raw clicks.
+    RawClicks = 7,
 }
 
-const FORTNIGHT: u32 = 16 * Quarter::PER_DAY;
+const SIXTEEN_DAYS: u32 = 16 * Quarter::PER_DAY;
 
 impl Family {
     /// Finest first.
-    pub const ROLLUPS: [Self; 3] = [Self::Quarters, Self::Days, Self::Fortnights];
+    pub const ROLLUPS: [Self; 3] = [Self::Quarters, Self::Days, Self::SixteenDays];
     pub const NUMBERS: [Self; 4] = [Self::Counts, Self::Totals, Self::Imported, Self::Purged];
 
     /// In quarters.
     pub fn period(self) -> u32 {
         match self {
-            Self::Quarters | Self::Singles => 1,
+            Self::Quarters | Self::RawClicks => 1,
             Self::Days => Quarter::PER_DAY,
-            Self::Fortnights | Self::Counts => FORTNIGHT,
+            Self::SixteenDays | Self::Counts => SIXTEEN_DAYS,
             Self::Totals | Self::Imported | Self::Purged => Quarter::END.0,
         }
     }
@@ -44,9 +44,9 @@ impl Family {
     pub fn group(self) -> u32 {
         match self {
             Self::Quarters => Quarter::PER_DAY,
-            Self::Days | Self::Counts => FORTNIGHT,
-            Self::Fortnights => 16 * FORTNIGHT,
-            Self::Totals | Self::Imported | Self::Purged | Self::Singles => Quarter::END.0,
+            Self::Days | Self::Counts => SIXTEEN_DAYS,
+            Self::SixteenDays => 16 * SIXTEEN_DAYS,
+            Self::Totals | Self::Imported | Self::Purged | Self::RawClicks => Quarter::END.0,
         }
     }
 
@@ -57,23 +57,23 @@ impl Family {
 }
 
 /// Whose figures a cell holds: a link's, by its ID, or above every ID a domain's clicks or its misses.
-pub(super) type Scope = u64;
+pub(crate) type Scope = u64;
 
-pub(super) const LINKS: (Scope, Scope) = (0, (1 << 63) - 1);
-pub(super) const DOMAINS: (Scope, Scope) = (2 << 62, (3 << 62) - 1);
-pub(super) const MISSES: (Scope, Scope) = (3 << 62, Scope::MAX);
+pub(crate) const LINKS: (Scope, Scope) = (0, (1 << 63) - 1);
+pub(crate) const DOMAINS: (Scope, Scope) = (2 << 62, (3 << 62) - 1);
+pub(crate) const MISSES: (Scope, Scope) = (3 << 62, Scope::MAX);
 
 /// It is stored, so it can never change.
-pub(super) fn domain_scope(domain: &Domain) -> Scope {
+pub(crate) fn domain_scope(domain: &Domain) -> Scope {
     DOMAINS.0 | siphasher::sip::SipHasher13::new().hash(domain.as_stored().as_bytes()) >> 2
 }
 
-pub(super) fn miss_scope(domain: Scope) -> Scope {
+pub(crate) fn miss_scope(domain: Scope) -> Scope {
     MISSES.0 | domain
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key(pub u128);
+pub(crate) struct Key(pub u128);
 
 impl Key {
     /// For the period that holds `quarter`.

@@ -1,22 +1,25 @@
 //! Walks several runs in key order, and merges runs of rollups into one.
 
+use std::cmp::Reverse;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::ops::Range;
 
 use firn_core::stats::wire::{self, Malformed, Put, Reader};
 use firn_core::stats::{Quarter, Rollup};
 
-use super::cells::{CellWriter, Count, Counts, next_cell};
-use super::head::{self, Run};
-use super::key::{Family, Key};
-use super::tables::RunId;
-use super::wanted::{Scopes, Wanted};
-use super::worker::{Job, Worker};
 use crate::Result;
+use crate::cells::{CellWriter, Count, Counts, next_cell};
+use crate::job::Job;
+use crate::key::{Family, Key};
+use crate::manifest::{self, Run};
+use crate::tables::RunId;
+use crate::wanted::{Scopes, Wanted};
+use crate::worker::Worker;
 
 type Pages<'a> = Box<dyn Iterator<Item = Result<((RunId, u32), Vec<u8>)>> + 'a>;
 
 /// The wanted cells of one run.
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     pages: Pages<'a>,
     wanted: Wanted,
     page: Vec<u8>,
@@ -56,34 +59,37 @@ impl<'a> Cursor<'a> {
 }
 
 /// Visits together the cells whose keys have the same `rank`, which must rise along each cursor.
-pub(super) fn walk<R: Ord + Copy>(
+pub(crate) fn walk<R: Ord + Copy>(
     cursors: &mut [Cursor<'_>],
     rank: impl Fn(Key) -> R,
     mut visit: impl FnMut(R, &mut dyn Iterator<Item = (Key, &[u8])>, usize) -> Result<()>,
 ) -> Result<()> {
-    let mut ranks: Vec<_> = cursors.iter().map(|cursor| cursor.key.map(&rank)).collect();
+    let head_of = |at: usize, cursor: &Cursor<'_>| cursor.key.map(|key| Reverse((rank(key), at)));
+    let mut heads: BinaryHeap<_> =
+        cursors.iter().enumerate().filter_map(|(at, cursor)| head_of(at, cursor)).collect();
     let mut lowest = Vec::new();
-    while let Some(next) = ranks.iter().flatten().min().copied() {
-        firn_pace::step();
-        lowest.extend((0..ranks.len()).filter(|&at| ranks[at] == Some(next)));
+    while let Some(&Reverse((next, _))) = heads.peek() {
+        while let Some(head) = heads.peek_mut().filter(|head| head.0.0 == next) {
+            lowest.push(PeekMut::pop(head).0.1);
+        }
         visit(next, &mut lowest.iter().filter_map(|&at| cursors[at].cell()), lowest.len())?;
         for at in lowest.drain(..) {
             cursors[at].advance()?;
-            ranks[at] = cursors[at].key.map(&rank);
+            heads.extend(head_of(at, &cursors[at]));
         }
     }
     Ok(())
 }
 
-pub(super) fn merge_rollups(job: &mut Job<'_>, runs: &[Run]) -> Result<Option<Run>> {
-    let times = head::span(runs.iter().filter_map(|run| run.times).flat_map(<[_; 2]>::from));
-    let rollups = Family::ROLLUPS.into_iter().filter(|&family| family <= head::coarsest_for(times));
+pub(crate) fn merge_rollups(job: &mut Job<'_>, runs: &[Run]) -> Result<Option<Run>> {
+    let times = manifest::span(runs.iter().filter_map(|run| run.times).flat_map(<[_; 2]>::from));
+    let rollups = Family::ROLLUPS.into_iter().filter(|&family| family <= manifest::coarsest_for(times));
     let (worker, mut adder, mut sum) = (job.worker, Adder::default(), Vec::new());
     let mut writer = CellWriter::new(job)?;
     for family in rollups.chain(Family::NUMBERS) {
         // A run that lacks this family lies within one period of a finer one, whose cells stand in.
         let source =
-            |run: &Run| if family <= Family::Fortnights { family.min(run.coarsest()) } else { family };
+            |run: &Run| if family <= Family::SixteenDays { family.min(run.coarsest()) } else { family };
         let cursor = |run| Cursor::new(worker, run, Wanted::ever(source(run), &Scopes::all()));
         let mut cursors = runs.iter().map(cursor).collect::<Result<Vec<_>>>()?;
         let rank = |key: Key| Key::new(family, key.scope(), key.quarter());

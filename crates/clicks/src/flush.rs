@@ -1,76 +1,83 @@
-//! Turns an epoch of the inbox into a run of rollups, and a run of single clicks for each UTC day.
+//! Turns an epoch of the inbox into a run of rollups, and a run of raw clicks for each UTC day.
 
 use std::ops::Range;
 
 use firn_core::UnixMillis;
 use firn_core::stats::wire::Put;
 use firn_core::stats::{Block, Kind, Quarter, Row, Tally};
-use firn_pace::{step, stepped};
 
-use super::cells::{CellWriter, Count, Counts};
-use super::head::{self, Head, Run};
-use super::key::{Family, Key, Scope, miss_scope};
-use super::view::{DomainScopes, View};
-use super::worker::{Job, Worker};
-use super::{Enough, inbox, singles};
 use crate::Result;
+use crate::cells::{CellWriter, Count, Counts};
+use crate::job::Job;
+use crate::key::{Family, Key, Scope, miss_scope};
+use crate::manifest::{self, Manifest, Run};
+use crate::view::{DomainScopes, View};
+use crate::worker::Worker;
+use crate::{Enough, compaction, inbox, raw_clicks};
 
 impl Worker {
-    pub fn fold_if(&self, now: UnixMillis, enough: Enough) -> Result<()> {
-        let head = self.head()?;
+    pub fn flush_if(&self, now: UnixMillis, enough: Enough) -> Result<()> {
+        let manifest = self.manifest()?;
         let least = if enough == Enough::Anything { 1 } else { inbox::FULL };
-        if head.unfolded < head.open {
-            self.fold(now, head.unfolded)?;
+        let depth = self.inbox_depth(&manifest)?;
+        self.caches.metrics.observe(&manifest, depth, compaction::is_due(&manifest, now));
+        if manifest.unflushed < manifest.open {
+            self.flush(now, manifest.unflushed)?;
         }
-        if self.wait(self.tables.weight(head.open))? >= least {
-            self.fold(now, head.open)?;
+        if self.wait(self.tables.weight(manifest.open))? >= least {
+            self.flush(now, manifest.open)?;
         }
         Ok(())
     }
 
-    /// Folds the oldest epoch, unless it is later than `epoch` or another is at it. Says whether it did.
-    pub fn fold(&self, now: UnixMillis, epoch: i64) -> Result<bool> {
-        let Head { unfolded, open, receipts, .. } = self.head()?;
-        if unfolded > epoch {
+    fn inbox_depth(&self, manifest: &Manifest) -> Result<u64> {
+        (manifest.unflushed..=manifest.open).map(|epoch| self.wait(self.tables.weight(epoch))).sum()
+    }
+
+    /// Flushes the oldest epoch, unless it is later than `epoch` or another is at it. Says whether it did.
+    pub fn flush(&self, now: UnixMillis, epoch: i64) -> Result<bool> {
+        let Manifest { unflushed, open, receipts, .. } = self.manifest()?;
+        if unflushed > epoch {
             return Ok(false);
         }
-        if unfolded == open {
+        if unflushed == open {
             self.wait(self.tables.put_receipts(receipts))?;
         }
-        let close = |head: &mut Head| {
-            std::mem::replace(&mut head.open, unfolded + 1) == open && head.unfolded == unfolded
+        let close = |manifest: &mut Manifest| {
+            std::mem::replace(&mut manifest.open, unflushed + 1) == open && manifest.unflushed == unflushed
         };
-        let Some((mut job, head)) = Job::begin(self, now, |head| &mut head.folding, close)? else {
+        let Some((mut job, manifest)) = Job::begin(self, now, |manifest| &mut manifest.flushing, close)?
+        else {
             return Ok(false);
         };
 
-        let view = View::new(self, head, self.entries(unfolded..=unfolded)?)?;
+        let view = View::new(self, manifest, self.entries(unflushed..=unflushed)?)?;
         let mut block = Block::default();
         block.rows.reserve_exact(view.inbox.rows);
         for part in view.inbox.blocks() {
             let part = part?;
-            block.extend(&part, part.rows.iter().map(stepped));
+            block.extend(&part, &part.rows);
         }
-        singles::sort(&mut block);
+        raw_clicks::sort(&mut block);
         let rollups = write_rollups(&mut job, &view, &block)?;
-        block.rows.retain(|row| stepped(row.kind != Kind::Miss && !view.is_purged(row.link)));
-        let singles = singles::write(&mut job, &block)?;
-        job.commit(rollups.as_slice(), &singles, |head| {
-            head.unfolded = head.open;
-            head.receipts.clone_from(&view.inbox.receipts);
-            head.has_imports |= view.inbox.notes.iter().any(|note| note.imported_clicks.is_some());
+        block.rows.retain(|row| row.kind != Kind::Miss && !view.is_purged(row.link));
+        let raw_clicks = raw_clicks::write(&mut job, &block)?;
+        job.commit(rollups.as_slice(), &raw_clicks, |manifest| {
+            manifest.unflushed = manifest.open;
+            manifest.receipts.clone_from(&view.inbox.receipts);
+            manifest.has_imports |= view.inbox.notes.iter().any(|note| note.imported_clicks.is_some());
             if !view.newly_purged.is_empty() {
-                head.purged_before = head.open;
+                manifest.purged_before = manifest.open;
             }
         })?;
-        self.drop_folded_entries()?;
+        self.drop_flushed_entries()?;
         Ok(true)
     }
 
     /// The epoch before the last too: a crash may have left it, or a slow writer added to it.
-    fn drop_folded_entries(&self) -> Result<()> {
-        let unfolded = self.head()?.unfolded;
-        ((unfolded - 2).max(0)..unfolded).try_for_each(|epoch| self.wait(self.tables.drop_entries(epoch)))
+    fn drop_flushed_entries(&self) -> Result<()> {
+        let unflushed = self.manifest()?.unflushed;
+        ((unflushed - 2).max(0)..unflushed).try_for_each(|epoch| self.wait(self.tables.drop_entries(epoch)))
     }
 }
 
@@ -86,7 +93,7 @@ struct Member {
 fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Option<Run>> {
     let mut domains = DomainScopes::default();
     let mut members = Vec::with_capacity(block.rows.len() * 2);
-    let rows = || block.rows.iter().zip(0..).map(stepped);
+    let rows = || block.rows.iter().zip(0..);
     let member = |scope, row: &Row, number| Member { scope, quarter: row.quarter(), row: number };
     let on_links = rows().filter(|(row, _)| row.kind != Kind::Miss && !view.is_purged(row.link));
     members.extend(on_links.map(|(row, number)| member(row.link.get(), row, number)));
@@ -95,13 +102,13 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
         let domain = domains.of(block, row);
         member(if row.kind == Kind::Miss { miss_scope(domain) } else { domain }, row, number)
     }));
-    members[of_links..].sort_unstable_by_key(|member| stepped((member.scope, member.quarter)));
+    members[of_links..].sort_unstable_by_key(|member| (member.scope, member.quarter));
 
-    let times = head::span(rows().map(|(row, _)| row.at));
-    let row = |member: &Member| -> &Row { stepped(&block.rows[member.row as usize]) };
+    let times = manifest::span(rows().map(|(row, _)| row.at));
+    let row = |member: &Member| -> &Row { &block.rows[member.row as usize] };
     let (mut writer, mut value) = (CellWriter::new(job)?, Vec::new());
     let mut tally = Tally::default();
-    for family in Family::ROLLUPS.into_iter().filter(|&family| family <= head::coarsest_for(times)) {
+    for family in Family::ROLLUPS.into_iter().filter(|&family| family <= manifest::coarsest_for(times)) {
         for (key, cell) in cells(family, &members) {
             value.clear();
             tally.encode(block, members[cell].iter().map(row), &mut value);
@@ -127,7 +134,7 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
     }
     let imported =
         view.imported_changes()?.into_iter().map(|(scope, change)| (Family::Imported, scope, change));
-    let purged = view.newly_purged.iter().map(|&link| (Family::Purged, link, view.head.unfolded as u64));
+    let purged = view.newly_purged.iter().map(|&link| (Family::Purged, link, view.manifest.unflushed as u64));
     for (family, scope, number) in imported.chain(purged) {
         value.clear();
         value.put_number(number);
@@ -140,13 +147,12 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
 fn cells(family: Family, members: &[Member]) -> Vec<(Key, Range<usize>)> {
     let (mut cells, mut start) = (Vec::new(), 0);
     while let Some(first) = members.get(start) {
-        step();
         let next_period = family.floor(first.quarter).0 + family.period();
         let shares_cell = |member: &&Member| member.scope == first.scope && member.quarter.0 < next_period;
         let end = start + members[start..].iter().take_while(shares_cell).count();
         cells.push((Key::new(family, first.scope, first.quarter), start..end));
         start = end;
     }
-    cells.sort_unstable_by_key(|(key, _)| stepped(*key));
+    cells.sort_unstable_by_key(|(key, _)| *key);
     cells
 }

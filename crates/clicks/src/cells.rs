@@ -6,17 +6,18 @@ use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
 use firn_core::stats::wire::{self, Malformed, Put, Reader};
 
-use super::head::Run;
-use super::key::{Key, Scope};
-use super::pages::RunWriter;
-use super::wanted::Wanted;
-use super::worker::{Job, Worker};
 use crate::Result;
+use crate::job::Job;
+use crate::key::{Key, Scope};
+use crate::manifest::Run;
+use crate::pages::RunWriter;
+use crate::wanted::Wanted;
+use crate::worker::Worker;
 
 /// Before compression. A page ends with the cell that passes it.
 const PAGE_BYTES: usize = 32 << 10;
 
-pub(super) struct CellWriter<'j, 'w> {
+pub(crate) struct CellWriter<'j, 'w> {
     run: RunWriter<'j, 'w>,
     page: Vec<u8>,
     bounds: (Key, Key),
@@ -55,13 +56,13 @@ impl<'j, 'w> CellWriter<'j, 'w> {
     }
 }
 
-pub(super) fn put_cell(page: &mut Vec<u8>, key: Key, value: &[u8]) {
+pub(crate) fn put_cell(page: &mut Vec<u8>, key: Key, value: &[u8]) {
     page.extend_from_slice(&key.0.to_be_bytes());
     page.put_bytes(value);
 }
 
 #[inline]
-pub(super) fn next_cell<'a>(page: &mut Reader<'a>) -> Result<Option<(Key, &'a [u8])>, Malformed> {
+pub(crate) fn next_cell<'a>(page: &mut Reader<'a>) -> Result<Option<(Key, &'a [u8])>, Malformed> {
     if page.is_done() { Ok(None) } else { Ok(Some((Key(u128::from_be_bytes(page.array()?)), page.bytes()?))) }
 }
 
@@ -94,7 +95,7 @@ impl Worker {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Count {
+pub(crate) struct Count {
     pub clicks: u64,
     pub bots: u64,
 }
@@ -108,7 +109,7 @@ impl std::ops::AddAssign for Count {
 }
 
 /// The value of a `Counts` cell, and without its quarters that of a `Totals` cell.
-pub(super) struct Counts<'a> {
+pub(crate) struct Counts<'a> {
     pub domain: Scope,
     pub sum: Count,
     quarters: Reader<'a>,

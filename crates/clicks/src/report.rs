@@ -1,4 +1,4 @@
-//! Reports: from rollups and the inbox, or with a filter from single clicks.
+//! Reports: from rollups and the inbox, or with a filter from raw clicks.
 
 use std::ops::Range;
 
@@ -6,13 +6,13 @@ use firn_core::Domain;
 use firn_core::stats::wire::{Malformed, Reader};
 use firn_core::stats::{Block, Kind, Quarter, Rollup, Tally};
 
-use super::cells::{Count, Counts};
-use super::head::Run;
-use super::key::{Family, MISSES, domain_scope, miss_scope};
-use super::view::{DomainScopes, View};
-use super::wanted::{Scopes, Wanted};
-use super::{Question, Report};
 use crate::Result;
+use crate::cells::{Count, Counts};
+use crate::key::{Family, MISSES, domain_scope, miss_scope};
+use crate::manifest::Run;
+use crate::view::{DomainScopes, View};
+use crate::wanted::{Scopes, Wanted};
+use crate::{Question, Report};
 
 impl View<'_> {
     pub fn report(&self, question: &Question) -> Result<Report> {
@@ -25,7 +25,7 @@ impl View<'_> {
                 sum.add_rows(&block)?;
             }
         } else {
-            self.each_single(question, None, |block| Ok(sum.add_rows(block).map(|()| None)?))?;
+            self.each_raw_click(question, None, |block| Ok(sum.add_rows(block).map(|()| None)?))?;
         }
         Ok(Report { imported_clicks: self.imported(&selection.cells)?, ..sum.into_report() })
     }
@@ -62,7 +62,7 @@ impl View<'_> {
             wanted.push(Wanted::new(Family::Counts, scopes, range));
             wanted
         };
-        self.worker.each_cell(&self.head.rollups, plan, |key, value| {
+        self.worker.each_cell(&self.manifest.rollups, plan, |key, value| {
             if key.family() != Family::Counts as u8 {
                 return sum.rollup.add(value);
             }
@@ -73,9 +73,9 @@ impl View<'_> {
     fn imported(&self, scopes: &Scopes) -> Result<u64> {
         let changes = self.imported_changes()?.into_iter().filter(|(scope, _)| scopes.contains(*scope));
         let mut sum = changes.fold(0u64, |sum, (_, change)| sum.wrapping_add(change));
-        if self.head.has_imports {
+        if self.manifest.has_imports {
             self.worker.each_cell(
-                &self.head.rollups,
+                &self.manifest.rollups,
                 |_| vec![Wanted::ever(Family::Imported, scopes)],
                 |_, change| {
                     sum = sum.wrapping_add(Reader(change).number()?);

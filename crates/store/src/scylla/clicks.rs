@@ -1,29 +1,22 @@
-//! The tables of the click engine, on CQL.
+//! The tables of the click engine, on CQL. The manifest is in `click_head`, and the archive in
+//! `click_shelves`.
 
 use async_trait::async_trait;
 use firn_core::UnixMillis;
 use futures_util::future::try_join_all;
 
 use super::Cql;
-use crate::clicks::Engine;
-use crate::clicks::tables::{Entry, PAGES_A_WRITE, Receipt, RunId, Tables};
-use crate::{Result, StoreError, Swap};
+use crate::StoreError;
+use firn_clicks::Result;
+use firn_clicks::tables::{Entry, PAGES_A_WRITE, Receipt, RunId, Tables};
 
 const WRITES_AT_ONCE: usize = 32;
 
-pub(super) type CqlClicks = Engine<CqlTables>;
-
-pub(super) struct CqlTables(Cql);
-
-impl CqlClicks {
-    pub(super) fn new(cql: Cql) -> Self {
-        Self::over(CqlTables(cql))
-    }
-}
+pub(super) struct CqlTables(pub Cql);
 
 #[async_trait]
 impl Tables for CqlTables {
-    async fn head(&self) -> Result<Option<Vec<u8>>> {
+    async fn manifest(&self) -> Result<Option<Vec<u8>>> {
         let row = self.0.row("SELECT click_head", "SELECT body FROM click_head WHERE id = 0", ()).await?;
         Ok(row.map(|(body,)| body))
     }
@@ -34,13 +27,13 @@ impl Tables for CqlTables {
         Ok(row.map_or(0, |(epoch,)| epoch))
     }
 
-    async fn swap_head(&self, revision: i64, open_epoch: i64, body: Vec<u8>) -> Result<Swap> {
+    async fn swap_manifest(&self, revision: i64, open_epoch: i64, body: Vec<u8>) -> Result<bool> {
         let attempt = || async {
             let select = "SELECT revision, body FROM click_head WHERE id = 0";
             let (found, stored): (i64, Vec<u8>) =
                 self.0.row("SELECT click_head", select, ()).await?.unwrap_or_default();
             if found >= revision {
-                return Ok(Some(Swap::done_if(stored == body)));
+                return Ok(Some(stored == body));
             }
             let applied = if revision == 1 {
                 let insert = "INSERT INTO click_head (id, revision, open_epoch, body) VALUES (0, 1, ?, ?) IF NOT EXISTS";
@@ -51,14 +44,17 @@ impl Tables for CqlTables {
                     .write_if("UPDATE click_head", update, (revision, open_epoch, &body, revision - 1))
                     .await?
             };
-            Ok(applied.then_some(Swap::Done))
+            Ok(applied.then_some(true))
         };
-        self.0.settle("click_head", attempt).await
+        Ok(self.0.until_decided("click_head", attempt).await?)
     }
 
     async fn put_entry(&self, epoch: i64, entry: Entry) -> Result<()> {
         let insert = "INSERT INTO click_inbox (epoch, name, weight, body) VALUES (?, ?, ?, ?)";
-        self.0.write("INSERT click_inbox", insert, (epoch, entry.name, entry.weight as i64, entry.body)).await
+        Ok(self
+            .0
+            .write("INSERT click_inbox", insert, (epoch, entry.name, entry.weight as i64, entry.body))
+            .await?)
     }
 
     async fn entries(&self, epoch: i64) -> Result<Vec<Entry>> {
@@ -74,7 +70,7 @@ impl Tables for CqlTables {
     }
 
     async fn drop_entries(&self, epoch: i64) -> Result<()> {
-        self.0.write("DELETE click_inbox", "DELETE FROM click_inbox WHERE epoch = ?", (epoch,)).await
+        Ok(self.0.write("DELETE click_inbox", "DELETE FROM click_inbox WHERE epoch = ?", (epoch,)).await?)
     }
 
     async fn counted(&self, batch: u128) -> Result<u32> {
@@ -130,7 +126,7 @@ impl Tables for CqlTables {
         let put = |(number, body)| {
             self.0.write("INSERT click_pages", insert, (run, part(number), number as i32, body))
         };
-        try_join_all(pages.into_iter().map(put)).await.map(drop)
+        Ok(try_join_all(pages.into_iter().map(put)).await.map(drop)?)
     }
 
     async fn pages(&self, wanted: Vec<(RunId, u32)>) -> Result<Vec<Option<Vec<u8>>>> {
@@ -159,19 +155,22 @@ impl Tables for CqlTables {
         Ok(())
     }
 
-    async fn shelve(&self, day: u32, run: RunId, description: String) -> Result<()> {
+    async fn archive_run(&self, day: u32, run: RunId, description: String) -> Result<()> {
         let insert = "INSERT INTO click_shelves (day, run, description) VALUES (?, ?, ?)";
-        self.0.write("INSERT click_shelves", insert, (day as i32, run, description)).await
+        Ok(self.0.write("INSERT click_shelves", insert, (day as i32, run, description)).await?)
     }
 
-    async fn shelf(&self, day: u32) -> Result<Vec<String>> {
+    async fn archive(&self, day: u32) -> Result<Vec<String>> {
         let select = "SELECT description FROM click_shelves WHERE day = ?";
         let rows: Vec<(String,)> = self.0.rows("SELECT click_shelves", select, (day as i32,)).await?;
         Ok(rows.into_iter().map(|(description,)| description).collect())
     }
 
-    async fn drop_shelf(&self, day: u32) -> Result<()> {
-        self.0.write("DELETE click_shelves", "DELETE FROM click_shelves WHERE day = ?", (day as i32,)).await
+    async fn drop_archive(&self, day: u32) -> Result<()> {
+        Ok(self
+            .0
+            .write("DELETE click_shelves", "DELETE FROM click_shelves WHERE day = ?", (day as i32,))
+            .await?)
     }
 
     async fn salt(&self, day: u32, fresh: [u8; 16], until: UnixMillis) -> Result<Vec<u8>> {
@@ -188,7 +187,7 @@ impl Tables for CqlTables {
                 .await?
                 .then(|| fresh.into()))
         };
-        self.0.settle(("salts", day), attempt).await
+        Ok(self.0.until_decided(("salts", day), attempt).await?)
     }
 
     async fn forget(&self, _now: UnixMillis) -> Result<()> {

@@ -3,18 +3,18 @@
 use firn_core::stats::wire::{self, Reader};
 use firn_core::stats::{Block, Quarter};
 
-use super::cells::{next_cell, put_cell};
-use super::head::{Head, Run};
-use super::key::Family;
-use super::wanted::{Scopes, Wanted};
-use super::worker::Job;
 use crate::Result;
+use crate::cells::{next_cell, put_cell};
+use crate::job::Job;
+use crate::key::Family;
+use crate::manifest::{Manifest, Run};
+use crate::wanted::{Scopes, Wanted};
 
-pub(super) fn erase(job: &mut Job<'_>, head: &Head) -> Result<()> {
-    let links = Scopes::of(job.worker.purged_links(head, head.erased_before)?);
+pub(crate) fn erase(job: &mut Job<'_>, manifest: &Manifest) -> Result<()> {
+    let links = Scopes::of(job.worker.purged_links(manifest, manifest.erased_before)?);
     let families = Family::ROLLUPS.into_iter().chain([Family::Counts, Family::Totals]);
     let cells: Vec<_> = families.map(|family| Wanted::ever(family, &links)).collect();
-    for run in &head.rollups {
+    for run in &manifest.rollups {
         rewrite(job, run, &cells, |packed| {
             let (raw, mut kept) = (wire::unpack(packed)?, Vec::new());
             let mut page = Reader(&raw);
@@ -26,10 +26,10 @@ pub(super) fn erase(job: &mut Job<'_>, head: &Head) -> Result<()> {
             Ok((kept.len() < raw.len()).then(|| wire::pack(&kept)))
         })?;
     }
-    let singles = [Wanted::ever(Family::Singles, &links)];
-    for day in head.days(&Quarter::ALL) {
-        for run in job.worker.runs_of_day(head, day)? {
-            rewrite(job, &run, &singles, |packed| {
+    let raw_clicks = [Wanted::ever(Family::RawClicks, &links)];
+    for day in manifest.days(&Quarter::ALL) {
+        for run in job.worker.runs_of_day(manifest, day)? {
+            rewrite(job, &run, &raw_clicks, |packed| {
                 let block = Block::decode(packed)?;
                 let kept: Vec<_> =
                     block.rows.iter().filter(|row| !links.contains(row.link.get())).copied().collect();
@@ -50,7 +50,7 @@ fn rewrite(
     let worker = job.worker;
     for page in worker.read(worker.pages_with(run, erased)?) {
         let ((_, number), packed) = page?;
-        job.keep_claim()?;
+        job.keep_lease()?;
         if let Some(rest) = without(&packed)? {
             worker.wait(worker.tables.put_pages(run.id, vec![(number, rest)]))?;
         }

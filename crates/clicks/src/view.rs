@@ -1,4 +1,4 @@
-//! One moment's statistics: a head, and the inbox that goes with it.
+//! One moment's statistics: a manifest, and the inbox that goes with it.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -8,20 +8,21 @@ use firn_core::stats::wire::Reader;
 use firn_core::stats::{Block, Kind, Row};
 use firn_core::{Domain, Id};
 
-use super::head::Head;
-use super::inbox::Inbox;
-use super::key::{DOMAINS, Family, LINKS, Scope, domain_scope};
-use super::tables::Entry;
-use super::wanted::{Scopes, Wanted};
-use super::worker::{Worker, busy};
-use super::{Question, Subject};
 use crate::Result;
+use crate::error::busy;
+use crate::inbox::Inbox;
+use crate::key::{DOMAINS, Family, LINKS, Scope, domain_scope};
+use crate::manifest::Manifest;
+use crate::tables::Entry;
+use crate::wanted::{Scopes, Wanted};
+use crate::worker::Worker;
+use crate::{Question, Subject};
 
 const VIEW_ATTEMPTS: usize = 10;
 
-pub(super) struct View<'a> {
+pub(crate) struct View<'a> {
     pub worker: &'a Worker,
-    pub head: Head,
+    pub manifest: Manifest,
     pub inbox: Inbox,
     /// In order: the links that the runs know as purged, and the others that the inbox does.
     purged: Arc<[Scope]>,
@@ -30,20 +31,20 @@ pub(super) struct View<'a> {
 
 impl Worker {
     pub fn view(&self) -> Result<View<'_>> {
-        let (head, entries) = self.snapshot()?;
-        View::new(self, head, entries)
+        let (manifest, entries) = self.snapshot()?;
+        View::new(self, manifest, entries)
     }
 
-    pub fn snapshot(&self) -> Result<(Head, Vec<(i64, Entry)>)> {
-        let mut head = self.head()?;
+    pub fn snapshot(&self) -> Result<(Manifest, Vec<(i64, Entry)>)> {
+        let mut manifest = self.manifest()?;
         for _ in 0..VIEW_ATTEMPTS {
-            let entries = self.entries(head.unfolded..=head.open)?;
-            // A fold that ended meanwhile has deleted entries that this head's runs lack.
-            let later = self.head()?;
-            if later.unfolded == head.unfolded {
-                return Ok((head, entries));
+            let entries = self.entries(manifest.unflushed..=manifest.open)?;
+            // A flush that ended meanwhile has deleted entries that this manifest's runs lack.
+            let later = self.manifest()?;
+            if later.unflushed == manifest.unflushed {
+                return Ok((manifest, entries));
             }
-            head = later;
+            manifest = later;
         }
         Err(busy("the inbox of the statistics keeps changing"))
     }
@@ -57,10 +58,10 @@ impl Worker {
     }
 
     /// In order, those that were purged in `since` or a later epoch.
-    pub fn purged_links(&self, head: &Head, since: i64) -> Result<Vec<Scope>> {
+    pub fn purged_links(&self, manifest: &Manifest, since: i64) -> Result<Vec<Scope>> {
         let mut links = Vec::new();
         self.each_cell(
-            &head.rollups,
+            &manifest.rollups,
             |_| vec![Wanted::ever(Family::Purged, &Scopes::all())],
             |key, epoch| {
                 links.extend((Reader(epoch).number()? as i64 >= since).then_some(key.scope()));
@@ -73,19 +74,19 @@ impl Worker {
 }
 
 impl<'a> View<'a> {
-    pub fn new(worker: &'a Worker, head: Head, entries: Vec<(i64, Entry)>) -> Result<Self> {
-        let inbox = Inbox::new(&head, entries)?;
-        let (known_for, mut purged) = worker.memory.purged.lock().clone();
-        if known_for != head.purged_before {
-            purged = worker.purged_links(&head, 0)?.into();
-            *worker.memory.purged.lock() = (head.purged_before, purged.clone());
+    pub fn new(worker: &'a Worker, manifest: Manifest, entries: Vec<(i64, Entry)>) -> Result<Self> {
+        let inbox = Inbox::new(&manifest, entries)?;
+        let (known_for, mut purged) = worker.caches.purged.lock().clone();
+        if known_for != manifest.purged_before {
+            purged = worker.purged_links(&manifest, 0)?.into();
+            *worker.caches.purged.lock() = (manifest.purged_before, purged.clone());
         }
         let purges = inbox.notes.iter().filter(|note| note.imported_clicks.is_none());
         let mut newly_purged: Vec<_> =
             purges.map(|note| note.link.get()).filter(|link| purged.binary_search(link).is_err()).collect();
         newly_purged.sort_unstable();
         newly_purged.dedup();
-        Ok(Self { worker, head, inbox, purged, newly_purged })
+        Ok(Self { worker, manifest, inbox, purged, newly_purged })
     }
 
     #[inline]
@@ -108,7 +109,7 @@ impl<'a> View<'a> {
         }
         let links = Scopes::of(changes.keys().copied());
         self.worker.each_cell(
-            &self.head.rollups,
+            &self.manifest.rollups,
             |_| vec![Wanted::ever(Family::Imported, &links)],
             |key, before| {
                 let change = changes.entry(key.scope()).or_default();
@@ -140,7 +141,7 @@ impl<'a> View<'a> {
 }
 
 /// A subject as scopes: the cells that sum it up, and the links and domains that its clicks have.
-pub(super) struct Selection {
+pub(crate) struct Selection {
     pub cells: Scopes,
     pub links: Scopes,
     pub domains: Scopes,
@@ -168,7 +169,7 @@ fn domain_scopes(domains: Option<&[Domain]>) -> Scopes {
 
 /// The scopes of one block's domains, each worked out once. No scope of a domain is 0.
 #[derive(Default)]
-pub(super) struct DomainScopes(Vec<Scope>);
+pub(crate) struct DomainScopes(Vec<Scope>);
 
 impl DomainScopes {
     #[inline]

@@ -1,0 +1,37 @@
+//! The click engine: a log-structured merge tree over blobs, which a store keeps in its [`tables`].
+//!
+//! A batch is written to the *inbox*, where reports see it at once. A *flush* turns the inbox into immutable, sorted
+//! *runs* of rollups and of raw clicks, and *compaction* merges runs as they pile up. One row, the *manifest*, says
+//! which runs count and where the inbox begins. It changes only by compare-and-set, so a click is in the inbox or in
+//! one run, whatever crashes, repeats or races.
+
+mod backup;
+mod backup_check;
+mod caches;
+mod cells;
+mod compaction;
+mod engine;
+mod erase;
+mod error;
+mod flush;
+mod inbox;
+mod job;
+mod key;
+mod manifest;
+mod merge;
+mod metrics;
+mod pages;
+mod pins;
+mod ranking;
+mod raw_clicks;
+mod report;
+pub mod tables;
+mod types;
+mod view;
+mod wanted;
+mod worker;
+
+pub use backup_check::BackupCheck;
+pub use engine::Engine;
+pub use error::{Error, Result};
+pub use types::{Batch, Enough, Expiry, Position, Question, Rank, Ranked, Report, Subject};
