@@ -1,4 +1,4 @@
-// The shapes that the JSDoc comments name. Those of the API follow /api/openapi.json.
+// The shapes that the JSDoc comments name. Those of the API are generated from its OpenAPI description.
 
 type Child = Node | string | false | null | undefined | Child[];
 type Params = Record<string, string | number | boolean | null | undefined>;
@@ -16,124 +16,16 @@ interface Page<T> {
   next_cursor: string | null;
 }
 
-interface Problem {
-  status: number;
-  code: string;
-  detail: string;
-  field?: string;
-}
-
-interface Link {
-  id: string;
-  domain: string;
-  code: string;
-  short_url: string;
-  url: string;
-  title: string | null;
-  tags: string[];
-  state: "active" | "scheduled" | "expired" | "spent" | "disabled";
-  blocked: boolean;
-  created_at: string;
-  disabled: boolean;
-  starts_at: string | null;
-  expires_at: string | null;
-  max_clicks: number | null;
-  used_clicks: number | null;
-  fallback_url: string | null;
-  redirect_status: number;
-  forward_query: boolean;
-  forward_path: boolean;
-  has_password: boolean;
-  rules: Rule[];
-  imported_clicks: number;
-  etag: string;
-}
-
-interface Rule {
-  name?: string;
-  url: string;
-  when?: Record<string, string | string[] | Record<string, string>>;
-  percent?: number;
-}
-
-interface LinkEvent {
-  at: string;
-  by: string | null;
-  action: "created" | "edited" | "deleted";
-  changes: { field: string; from: unknown; to: unknown }[];
-}
-
-interface Domain {
-  name: string;
-  default: boolean;
-  root_url: string | null;
-  not_found_url: string | null;
-  forward_not_found: boolean;
-}
-
-interface Key {
-  id: string;
-  name: string;
-  key?: string;
-  scopes: string[];
-  domains: string[] | null;
-  created_at: string;
-  expires_at: string | null;
-}
-
-interface Point {
-  start: string;
-  clicks: number;
-}
-
-interface Stats {
-  clicks: number;
-  visitors: number;
-  bots: number;
-  imported_clicks: number;
-  covers_from?: string | null;
-  series: Point[];
-  breakdowns: Record<string, { value: string; clicks: number }[]>;
-}
-
-interface LinkTotal {
-  id: string;
-  domain: string;
-  code: string;
-  short_url: string;
-  url: string;
-  title: string | null;
-  clicks: number;
-  imported_clicks: number;
-}
-
-interface Miss {
-  domain: string;
-  code: string;
-  requests: number;
-}
-
-interface ImportRow {
-  line: number;
-  outcome: string;
-  reason?: string;
-  old?: string;
-  code?: string;
-  url?: string;
-}
-
-interface ImportReport {
-  dry_run: boolean;
-  format: string;
-  columns: Record<string, string>;
-  ignored_columns: string[];
-  rows: number;
-  created: number;
-  existing: number;
-  skipped: number;
-  conflicts: number;
-  rejected: number;
-  new_domains: string[];
-  notes: string[];
-  problems: ImportRow[];
-}
+type Schemas = import("./client/api").components["schemas"];
+type Problem = Omit<Schemas["Problem"], "title">;
+type Link = Schemas["Link"];
+type Rule = Schemas["RuleFields"];
+type LinkEvent = Schemas["LinkEvent"];
+type Domain = Schemas["Domain"];
+type Key = Schemas["Key"];
+type Point = Schemas["Point"];
+type Stats = Schemas["Stats"];
+type LinkTotal = Schemas["LinkClicks"];
+type Miss = Schemas["Miss"];
+type ImportRow = Schemas["ImportRow"];
+type ImportReport = Schemas["ImportReport"];

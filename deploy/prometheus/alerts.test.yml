@@ -31,3 +31,26 @@ tests:
         exp_samples:
           - { labels: '{alertname="FirnRedirectsFail"}', value: 1 }
           - { labels: '{alertname="FirnStoreErrors"}', value: 1 }
+
+  - name: a click engine that is stuck is noticed
+    interval: 1m
+    input_series:
+      - { series: firn_clicks_inbox_depth, values: 140000+0x70 }
+      - { series: firn_clicks_stored_total, values: 900000+0x70 }
+      - { series: 'firn_clicks_runs{kind="rollups"}', values: 600+0x70 }
+      - { series: firn_clicks_compaction_lag_seconds, values: 0+60x70 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 65m
+        exp_samples:
+          - { labels: '{alertname="FirnInboxFull"}', value: 1 }
+          - { labels: '{alertname="FirnTooManyRuns"}', value: 1 }
+          - { labels: '{alertname="FirnCompactionLags"}', value: 1 }
+
+  - name: an inbox that is deep because clicks pour in is not stuck
+    interval: 1m
+    input_series:
+      - { series: firn_clicks_inbox_depth, values: 200000+0x30 }
+      - { series: firn_clicks_stored_total, values: 0+6000000x30 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 30m, exp_samples: [] }

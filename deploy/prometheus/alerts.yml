@@ -48,6 +48,26 @@ groups:
         annotations:
           summary: The newest stored click is {{ $value | humanizeDuration }} old, though visitors are being redirected
           description: Look at analytics, the broker's queue and the store.
+      - alert: FirnInboxFull
+        expr: max(firn_clicks_inbox_depth) > 131072 and sum(rate(firn_clicks_stored_total[5m])) < 1000
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value | humanize }} clicks wait in the inbox, and are not being flushed"
+          description: New clicks wait in the broker meanwhile. Analytics logs why. Look at the store.
+      - alert: FirnTooManyRuns
+        expr: max(firn_clicks_runs) > 500
+        for: 30m
+        labels: { severity: ticket }
+        annotations:
+          summary: Reports have to read {{ $value }} runs of clicks
+          description: Reports slow down as runs pile up. Give analytics more CPU, and look at the store's latency.
+      - alert: FirnCompactionLags
+        expr: min(firn_clicks_compaction_lag_seconds) > 3600
+        labels: { severity: ticket }
+        annotations:
+          summary: Compaction has been behind for {{ $value | humanizeDuration }}
+          description: Runs pile up, and purged clicks stay on disk. Give analytics more CPU, and read its log.
       - alert: FirnBatchesExpired
         expr: increase(firn_batches_expired_total[1h]) > 0
         labels: { severity: ticket }

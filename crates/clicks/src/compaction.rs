@@ -88,7 +88,7 @@ impl Worker {
                 tracing::info!(
                     day = %Quarter::first_of_day(day).start(),
                     about_clicks = runs.iter().map(|run| run.size).sum::<u64>(),
-                    "erased a day of raw clicks that had passed the retention"
+                    "erased a day of single clicks that had passed the retention"
                 );
                 job.commit(&[], &[], |manifest| {
                     manifest.raw_clicks.retain(|run| runs.iter().all(|expired| expired.id != run.id));

@@ -59,6 +59,11 @@ pub struct HostName(Box<str>);
 pub struct HostNameError;
 
 impl HostName {
+    /// Trusts the text, which Firn wrote.
+    pub fn from_stored(text: &str) -> Self {
+        Self(text.into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

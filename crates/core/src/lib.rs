@@ -2,9 +2,12 @@
 
 pub mod agent;
 pub mod base62;
+pub mod block_list;
 pub mod code;
 pub mod destination;
 pub mod domain;
+pub mod error;
+pub mod field;
 pub mod id;
 pub mod key;
 pub mod link;

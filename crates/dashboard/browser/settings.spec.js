@@ -1,4 +1,4 @@
-import { expect, test } from "./fixtures.js";
+import { csv, expect, test } from "./fixtures.js";
 
 test("an admin manages domains, tags, blocked hosts and keys", async ({ app, page, firn }) => {
   const names = async (path) => (await firn.api("GET", path)).items.map(({ name }) => name);
@@ -96,4 +96,19 @@ test("a wrong key is refused, and a real server takes none from the address", as
   await expect(page.getByText("No links yet")).toBeVisible();
   await expect(page.getByText("Demo")).toHaveCount(0);
   expect(await page.evaluate(() => localStorage.length)).toBe(0);
+});
+
+test("a block list is loaded from a file, says what it skipped, and is removed", async ({ app, page, firn }) => {
+  await firn.shorten({ code: "bait", url: "https://bad.example/x" });
+  await app.signIn("blocked");
+  await app.press("Load a list");
+  await app.box("File").setInputFiles(csv("bad.example\nhttps://fine.example/one-page\n", "phishing.txt"));
+  await app.press("Load");
+  await expect(app.dialog.getByRole("row", { name: "https://fine.example/one-page" })).toBeVisible();
+  await app.press("Close");
+  expect((await firn.visit("bait")).status).not.toBe(302);
+  await app.press("Remove phishing");
+  await app.press("Remove");
+  await expect(page.getByText("No host is blocked")).toBeVisible();
+  expect((await firn.visit("bait")).status).toBe(302);
 });

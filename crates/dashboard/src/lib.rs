@@ -2,15 +2,29 @@
 //!
 //! Its files are served below `/app/assets/VERSION/`, and every other path is the one page that loads them.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
 use actix_web::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, ETAG, IF_NONE_MATCH, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
 use actix_web::http::{Method, StatusCode};
 use actix_web::web::{self, Bytes, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
+use rust_embed::Embed;
 
-const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
-const VERSION: &str = env!("DASHBOARD_VERSION");
+#[derive(Embed)]
+#[folder = "web"]
+struct Files;
+
+/// Names this version of the files.
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    let mut digest = DefaultHasher::new();
+    Files::iter().for_each(|name| {
+        (&name, Files::get(&name).map(|file| file.metadata.sha256_hash())).hash(&mut digest)
+    });
+    format!("{:016x}", digest.finish())
+});
 const PAGE: &str = include_str!("page.html");
 
 /// With no Trusted Types policy, the browser refuses every way of turning text into markup or code.
@@ -32,7 +46,7 @@ async fn answer(request: HttpRequest) -> HttpResponse {
     }
     let Some(asset) = request.path().strip_prefix("/app/assets/") else {
         let is_demo = request.app_data::<Demo>().is_some();
-        let tag = format!("{VERSION}{}", if is_demo { "-demo" } else { "" });
+        let tag = format!("{}{}", *VERSION, if is_demo { "-demo" } else { "" });
         return file(
             &request,
             "text/html; charset=utf-8",
@@ -42,7 +56,7 @@ async fn answer(request: HttpRequest) -> HttpResponse {
         );
     };
     let (version, name) = asset.split_once('/').unwrap_or_default();
-    let Some(&(_, content)) = FILES.iter().find(|(known, _)| *known == name) else {
+    let Some(found) = Files::get(name) else {
         return HttpResponse::NotFound().content_type("text/plain").body("The app has no such file.\n");
     };
     let media_type = match name.rsplit('.').next() {
@@ -51,8 +65,8 @@ async fn answer(request: HttpRequest) -> HttpResponse {
         _ => "image/svg+xml",
     };
     // During a rolling upgrade another replica's page may ask, and must not keep this version under its own name.
-    let caching = if version == VERSION { "public, max-age=31536000, immutable" } else { "no-store" };
-    file(&request, media_type, VERSION, caching, Bytes::from_static(content))
+    let caching = if version == *VERSION { "public, max-age=31536000, immutable" } else { "no-store" };
+    file(&request, media_type, &VERSION, caching, Bytes::from_owner(found.data))
 }
 
 fn page(path: &str, is_demo: bool) -> String {
@@ -61,15 +75,16 @@ fn page(path: &str, is_demo: bool) -> String {
         0 | 1 => "app/".into(),
         slashes => "../".repeat(slashes - 2),
     };
-    let assets = format!("{app}assets/{VERSION}");
+    let assets = format!("{app}assets/{}", *VERSION);
     // Naming every module spares the browser a round trip for each level of imports.
-    let links = FILES.iter().map(|(name, _)| {
+    let links = Files::iter().filter_map(|name| {
         let relation = match name.rsplit('.').next() {
             Some("js") => "modulepreload",
             Some("css") => "stylesheet",
-            _ => "icon",
+            Some("svg") => "icon",
+            _ => return None,
         };
-        format!("<link rel=\"{relation}\" href=\"{assets}/{name}\">\n")
+        Some(format!("<link rel=\"{relation}\" href=\"{assets}/{name}\">\n"))
     });
     PAGE.replace("{links}", &links.collect::<String>())
         .replace("{assets}", &assets)

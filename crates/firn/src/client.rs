@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use firn_runtime::api::{Limit, Page, ProblemBody};
-use firn_runtime::auth::ADMIN_KEY_FILE;
+use firn_api::{Limit, Page, ProblemBody};
+use firn_runtime::admin_key::ADMIN_KEY_FILE;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -9,11 +9,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use firn_access::new_secret;
+use firn_api::auth::Authenticator;
 
-use crate::auth::{ADMIN_KEY_FILE, Authenticator, new_secret};
 use crate::settings::ServerSettings;
 use crate::{Tasks, data_folder};
 
+/// In the data folder.
+pub const ADMIN_KEY_FILE: &str = "admin.key";
 const REREAD_EVERY: Duration = Duration::from_secs(1);
 
 pub(crate) struct AdminKey {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use backon::{ExponentialBuilder, Retryable};
 use firn_bus::{Bus, LocalBus, RabbitBus};
+use firn_core::error::causes;
 use firn_store::{OpenError, Store, StoreError};
 
-use crate::api::problem::causes;
 use crate::health::Health;
 use crate::settings::{ServerSettings, StorageSettings};
 
@@ -25,22 +26,20 @@ pub async fn open_store(settings: &StorageSettings) -> Result<Store, OpenError> 
 /// schema of another version.
 pub(crate) async fn await_store(settings: &StorageSettings, health: &Health) -> Result<Store> {
     health.set_unready("store", "waiting for the store");
-    let mut pause = Duration::from_millis(250);
-    loop {
-        match open_store(settings).await {
-            Err(error @ (OpenError::Unavailable { .. } | OpenError::NotMigrated { .. }))
-                if settings.store.is_some() =>
-            {
-                tracing::warn!(error = causes(&error), "waiting for the store");
-                tokio::time::sleep(pause).await;
-                pause = (pause * 2).min(LONGEST_PAUSE);
-            }
-            outcome => {
-                health.set_ready("store");
-                return Ok(outcome?);
-            }
-        }
-    }
+    let pauses = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(250))
+        .with_max_delay(LONGEST_PAUSE)
+        .without_max_times();
+    let store = (|| open_store(settings))
+        .retry(pauses)
+        .when(|error| {
+            settings.store.is_some()
+                && matches!(error, OpenError::Unavailable { .. } | OpenError::NotMigrated { .. })
+        })
+        .notify(|error, _| tracing::warn!(error = causes(error), "waiting for the store"))
+        .await;
+    health.set_ready("store");
+    Ok(store?)
 }
 
 /// For a store that opened and then failed its first read. The fault may lie in that session, so it is not kept.

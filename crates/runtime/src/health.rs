@@ -51,6 +51,7 @@ impl Health {
         }
     }
 
+    #[expect(clippy::disallowed_methods, reason = "these need no key")]
     pub(crate) fn routes(self: &Arc<Self>, routes: &mut web::ServiceConfig) {
         let get_or_head = || web::route().guard(guard::Any(guard::Get()).or(guard::Head()));
         let health = self.clone();

@@ -1,20 +1,13 @@
-//! What every service needs. A program hands [`run`] its services, and this crate does the rest: settings, logs,
-//! the store and the bus, keys, health and shutdown.
+//! A Firn process. A program hands [`run`] its services, and this crate does the rest: settings, telemetry, opening the
+//! store and the bus, health and shutdown.
 
 pub mod admin_key;
-pub mod admission;
-pub mod api;
-pub mod attempts;
-pub mod auth;
 pub mod backends;
 pub mod data_folder;
-pub mod directory;
 pub mod geo;
 pub mod health;
 mod http;
-pub mod password;
 mod program;
-pub mod proxies;
 pub mod settings;
 mod tasks;
 pub mod telemetry;
@@ -25,10 +18,18 @@ use std::sync::Arc;
 use actix_web::web::ServiceConfig;
 use async_trait::async_trait;
 
-pub use api::Problem;
 pub use http::Visits;
 pub use program::{Program, exit_code, run};
 pub use tasks::Tasks;
+// These have homes of their own, and keep the paths that the first release gave them.
+pub use {firn_access::attempts, firn_access::password, firn_api::Problem, firn_api::proxies};
+pub use {firn_api as api, firn_directory as directory};
+pub mod auth {
+    pub use firn_access::{hash_secret, new_secret};
+    pub use firn_api::auth::{Admin, Authenticator, Caller, Reader, Writer};
+
+    pub use crate::admin_key::ADMIN_KEY_FILE;
+}
 
 /// What a service is given when it starts. Handlers can extract it as `web::Data<Context>`.
 #[derive(Clone)]
@@ -44,7 +45,8 @@ pub struct Context {
 
 #[async_trait]
 pub trait Service: Send + Sync {
-    /// Routes below `/api/v1`, which a request reaches only with a valid key. Called on each worker's own thread.
+    /// Routes below `/api/v1`, which a request reaches only with a valid key: mount a [`firn_api::Routes`] here.
+    /// Called on each worker's own thread.
     fn api(&self, _routes: &mut ServiceConfig) {}
 
     /// A process with no API need not watch its connections for clients that hang up.

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use actix_web::dev::{Server, ServerHandle};
 use anyhow::{Context as _, Result};
+use firn_access::{KeyCache, SignIn};
+use firn_api::auth::Authenticator;
 use firn_bus::{Bus, LocalBus};
+use firn_directory::Directory;
 use firn_store::Store;
 use tokio_util::sync::CancellationToken;
 
-use crate::auth::Authenticator;
-use crate::directory::Directory;
 use crate::health::Health;
 use crate::settings::ServerSettings;
 use crate::telemetry::Telemetry;
@@ -137,12 +138,19 @@ async fn assemble(
         firn_store::sqlite::finish_upgrade(&settings.storage.data_dir)?;
     }
     let public_url = settings.public_url.clone().unwrap_or_else(|| address.into());
-    let directory = loop {
-        match Directory::start(public_url.clone(), store.registry.clone(), bus.clone(), tasks).await {
-            Ok(directory) => break directory,
+    let news = bus.changes();
+    let (directory, keys) = loop {
+        let keys = Arc::new(KeyCache::new(store.registry.clone()));
+        match Directory::open(public_url.clone(), store.registry.clone(), bus.clone(), keys.clone()).await {
+            Ok(directory) => break (Arc::new(directory), keys),
             Err(error) => store = backends::await_store_anew(&settings.storage, health, error).await?,
         }
     };
+    let followed = directory.clone();
+    tasks.spawn_until_stop(
+        "following the domains and keys",
+        async move { match followed.follow(news).await {} },
+    );
     let admin = admin_key::find(settings, program.is_front_door)?;
     if let admin_key::AdminKey { secret: Some(secret), file: Some(path), was_made_now: true } = &admin {
         announce(&format!(
@@ -150,7 +158,7 @@ async fn assemble(
             path.display()
         ));
     }
-    let auth = Arc::new(Authenticator::new(settings, directory.clone(), store.registry.clone()));
+    let auth = Arc::new(Authenticator::new(SignIn::new(keys, settings.sign_in_limit, settings.rate_limit)));
     admin.keep_current(auth.clone(), tasks);
     Ok(Context {
         auth,

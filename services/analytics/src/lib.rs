@@ -41,7 +41,7 @@ struct Analytics(web::Data<api::Reports>);
 
 impl Service for Analytics {
     fn api(&self, routes: &mut ServiceConfig) {
-        api::routes(routes.app_data(self.0.clone()));
+        api::routes().mount(routes.app_data(self.0.clone()));
     }
 }
 
@@ -65,5 +65,5 @@ pub async fn start(context: &Context, settings: AnalyticsSettings) -> anyhow::Re
 
 /// This service's part of the API description.
 pub fn openapi() -> utoipa::openapi::OpenApi {
-    api::Routes::openapi()
+    api::Description::openapi()
 }

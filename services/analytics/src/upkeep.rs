@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use firn_core::UnixMillis;
-use firn_runtime::api::problem::causes;
+use firn_core::error::causes;
 use firn_store::StoreError;
 use firn_store::clicks::Enough;
 use firn_store::retention::{Reporter, Terms};

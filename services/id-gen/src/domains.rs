@@ -1,262 +1,198 @@
-//! The domains that links live on.
+//! The operations on domains.
 
-use actix_web::HttpResponse;
-use actix_web::web::{self, ServiceConfig};
+use std::sync::Arc;
+
+use firn_access::{Action, Actor, Denied, Resource};
 use firn_core::domain::{DomainRecord, HostName};
+use firn_core::field::Field;
 use firn_core::{Destination, Domain, UnixMillis};
-use firn_runtime::api::{Field, Json, Page, Query};
-use firn_runtime::auth::{Admin, Reader};
-use firn_runtime::{Context, Problem};
+use firn_directory::Directory;
 use firn_store::Swap;
-use serde::{Deserialize, Serialize};
-use utoipa::{OpenApi, ToSchema};
+use firn_store::registry::Registry;
+use serde::Deserialize;
+use utoipa::ToSchema;
 
-use crate::links::Links;
-use crate::registered::{Paging, require_room};
+use crate::destinations::Destinations;
+use crate::error::{Failure, Fault, Invalid};
 
-#[derive(OpenApi)]
-#[openapi(paths(list_domains, add_domain, get_domain, edit_domain, remove_domain))]
-pub(crate) struct Routes;
+/// Every process holds them all.
+const MAX_DOMAINS: usize = 10_000;
 
-pub(crate) fn routes(routes: &mut ServiceConfig) {
-    routes
-        .service(web::resource("/domains").get(list_domains).post(add_domain))
-        .service(web::resource("/domains/{name}").get(get_domain).patch(edit_domain).delete(remove_domain));
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = Domain)]
-struct DomainView {
-    name: String,
-    /// The domain of `--public-url`, which also answers for any host that was never registered.
-    default: bool,
-    base_url: String,
-    #[schema(required)]
-    root_url: Option<Destination>,
-    #[schema(required)]
-    not_found_url: Option<Destination>,
-    forward_not_found: bool,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct NewDomain {
-    name: HostName,
-    root_url: Option<String>,
-    not_found_url: Option<String>,
-    forward_not_found: Option<bool>,
+#[derive(Clone)]
+pub(crate) struct Domains {
+    pub registry: Registry,
+    pub directory: Arc<Directory>,
+    pub destinations: Destinations,
 }
 
 /// Only the fields that are sent change. `null` clears one.
-#[derive(Clone, Deserialize, ToSchema)]
+#[derive(Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct DomainFields {
+pub(crate) struct DomainFields {
     /// Where `/` leads.
     #[serde(default)]
     #[schema(value_type = Option<String>)]
-    root_url: Field<String>,
+    pub root_url: Field<String>,
     /// Where unknown codes lead.
     #[serde(default)]
     #[schema(value_type = Option<String>)]
-    not_found_url: Field<String>,
+    pub not_found_url: Field<String>,
     /// Appends the unknown path and its query to `not_found_url`, for an old shortener to answer.
     #[serde(default)]
     #[schema(value_type = Option<bool>)]
-    forward_not_found: Field<bool>,
+    pub forward_not_found: Field<bool>,
 }
 
-/// List domains
-///
-/// The default one comes first.
-#[utoipa::path(get, path = "/api/v1/domains", tag = "domains", params(Paging),
-    responses((status = 200, description = "The domains that the key reaches", body = Page<DomainView>)))]
-async fn list_domains(
-    Reader(caller): Reader,
-    context: web::Data<Context>,
-    Query(paging): Query<Paging>,
-) -> Result<web::Json<Page<DomainView>>, Problem> {
-    context.directory.reread().await?;
-    let snapshot = context.directory.snapshot();
-    let records = snapshot.domains.values().chain([&snapshot.default_domain]);
-    let views = records
-        .filter(|record| !record.removed && caller.reaches(&record.domain))
-        .map(|record| view(&context, record.clone()));
-    Ok(web::Json(
-        paging.page(views.collect(), |view| if view.default { "!".into() } else { view.name.clone() }),
-    ))
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum DomainError {
+    #[error("{0} is not one of the domains")]
+    NotFound(String),
+    #[error("{0} is already one of the domains")]
+    Exists(HostName),
+    #[error("the default domain cannot be removed; it follows --public-url")]
+    IsDefault,
+    #[error("a server holds at most {MAX_DOMAINS} domains")]
+    TooMany,
+    #[error(transparent)]
+    Denied(#[from] Denied),
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error(transparent)]
+    Failed(Failure),
 }
 
-/// Add a domain
-///
-/// Adding one that was removed brings its links back.
-#[utoipa::path(post, path = "/api/v1/domains", tag = "domains", request_body = NewDomain,
-    responses((status = 201, description = "The domain", body = DomainView)))]
-async fn add_domain(
-    _: Admin,
-    links: web::Data<Links>,
-    Json(new): Json<NewDomain>,
-) -> Result<HttpResponse, Problem> {
-    let fields = DomainFields {
-        root_url: new.root_url.into(),
-        not_found_url: new.not_found_url.into(),
-        forward_not_found: new.forward_not_found.into(),
-    };
-    let exists = || {
-        Problem::conflict("domain_exists", format!("{} is already one of the domains", new.name))
-            .in_field("name")
-    };
-    if links.context.directory.find_domain(&new.name) == Some(Domain::Default) {
-        return Err(exists());
-    }
-    let record = write(&links.context, Domain::Named(new.name.clone()), |record| {
-        if !std::mem::take(&mut record.removed) {
-            return Err(exists());
-        }
-        apply(&links, fields.clone(), record)
-    });
-    Ok(HttpResponse::Created().json(view(&links.context, record.await?)))
-}
-
-/// Show a domain
-#[utoipa::path(get, path = "/api/v1/domains/{name}", tag = "domains", params(("name" = String, Path)),
-    responses((status = 200, description = "The domain", body = DomainView)))]
-async fn get_domain(
-    Reader(caller): Reader,
-    context: web::Data<Context>,
-    name: web::Path<String>,
-) -> Result<HttpResponse, Problem> {
-    let record = find(&context, &name).await?;
-    caller.require_domain(&record.domain)?;
-    Ok(HttpResponse::Ok().json(view(&context, record)))
-}
-
-/// Edit a domain
-#[utoipa::path(patch, path = "/api/v1/domains/{name}", tag = "domains", params(("name" = String, Path)), request_body = DomainFields,
-    responses((status = 200, description = "The domain", body = DomainView)))]
-async fn edit_domain(
-    _: Admin,
-    links: web::Data<Links>,
-    name: web::Path<String>,
-    Json(fields): Json<DomainFields>,
-) -> Result<HttpResponse, Problem> {
-    let domain = find(&links.context, &name).await?.domain;
-    let record = write(&links.context, domain, |record| apply(&links, fields.clone(), record)).await?;
-    Ok(HttpResponse::Ok().json(view(&links.context, record)))
-}
-
-/// Remove a domain
-///
-/// It answers 410 from then on. Its links and their statistics are kept.
-#[utoipa::path(delete, path = "/api/v1/domains/{name}", tag = "domains", params(("name" = String, Path)),
-    responses((status = 204, description = "It is removed")))]
-async fn remove_domain(
-    _: Admin,
-    context: web::Data<Context>,
-    name: web::Path<String>,
-) -> Result<HttpResponse, Problem> {
-    let domain = find(&context, &name).await?.domain;
-    if domain == Domain::Default {
-        return Err(Problem::conflict(
-            "default_domain",
-            "the default domain cannot be removed; it follows --public-url",
-        ));
-    }
-    write(&context, domain, |record| {
-        record.removed = true;
-        Ok(())
-    })
-    .await?;
-    Ok(HttpResponse::NoContent().finish())
-}
-
-/// Registers `name`, unless it is registered already. A removed domain comes back.
-pub(crate) async fn register(context: &Context, name: HostName) -> Result<(), Problem> {
-    let add = |record: &mut DomainRecord| {
-        record.removed = false;
-        Ok(())
-    };
-    write(context, Domain::Named(name), add).await.map(drop)
-}
-
-/// A new link on a removed domain could not be visited.
-pub(crate) fn require_in_use(context: &Context, domain: &Domain) -> Result<(), Problem> {
-    match domain {
-        Domain::Named(name)
-            if context.directory.snapshot().domains.get(name).is_some_and(|record| record.removed) =>
-        {
-            Err(Problem::invalid("domain", format!("{name} was removed; add it again first"))
-                .with_code("unknown_domain"))
-        }
-        _ => Ok(()),
+impl<T> From<T> for DomainError
+where
+    Failure: From<T>,
+{
+    fn from(failure: T) -> Self {
+        Self::Failed(failure.into())
     }
 }
 
-async fn find(context: &Context, name: &str) -> Result<DomainRecord, Problem> {
-    context.directory.reread().await?;
-    let snapshot = context.directory.snapshot();
-    let record = match name.parse().ok().and_then(|name| context.directory.find_domain(&name)) {
-        Some(Domain::Default) => Some(&snapshot.default_domain),
-        Some(Domain::Named(name)) => snapshot.domains.get(&name).filter(|record| !record.removed),
-        None => None,
-    };
-    record.cloned().ok_or_else(|| Problem::not_found(format!("{name} is not one of the domains")))
-}
-
-/// `change` sees a domain that was never registered as a removed one.
-async fn write(
-    context: &Context,
-    domain: Domain,
-    change: impl Fn(&mut DomainRecord) -> Result<(), Problem>,
-) -> Result<DomainRecord, Problem> {
-    loop {
-        let (revision, mut record) = match context.store.registry.get(domain.as_stored()).await? {
-            Some(stored) => (Some(stored.revision), stored.record),
-            None => {
-                require_room(context.directory.snapshot().domains.len(), "domains")?;
-                let (removed, created_at) = (domain != Domain::Default, UnixMillis::now());
-                (
-                    None,
-                    DomainRecord { domain: domain.clone(), created_at, removed, ..DomainRecord::default() },
-                )
-            }
+impl Domains {
+    /// Those in use that the actor reaches, in no order.
+    pub async fn list(&self, actor: &Actor) -> Result<Vec<DomainRecord>, DomainError> {
+        self.directory.catch_up().await?;
+        let snapshot = self.directory.snapshot();
+        let is_shown = |record: &&DomainRecord| {
+            !record.removed && actor.may(Action::ReadDomains, Resource::Domain(&record.domain)).is_ok()
         };
-        change(&mut record)?;
-        if context.store.registry.put(revision, &record).await? == Swap::Done {
-            context.directory.publish_change().await;
-            return Ok(record);
+        Ok(snapshot.domains.values().chain([&snapshot.default_domain]).filter(is_shown).cloned().collect())
+    }
+
+    pub async fn get(&self, actor: &Actor, name: &str) -> Result<DomainRecord, DomainError> {
+        self.directory.catch_up().await?;
+        let snapshot = self.directory.snapshot();
+        let record = match name.parse().ok().and_then(|name| self.directory.find_domain(&name)) {
+            Some(Domain::Default) => Some(&snapshot.default_domain),
+            Some(Domain::Named(name)) => snapshot.domains.get(&name).filter(|record| !record.removed),
+            None => None,
+        };
+        let record = record.ok_or_else(|| DomainError::NotFound(name.into()))?;
+        actor.may(Action::ReadDomains, Resource::Domain(&record.domain))?;
+        Ok(record.clone())
+    }
+
+    /// One that was removed comes back, with its links.
+    pub async fn add(
+        &self,
+        actor: &Actor,
+        name: HostName,
+        fields: DomainFields,
+    ) -> Result<DomainRecord, DomainError> {
+        if self.directory.find_domain(&name) == Some(Domain::Default) {
+            return Err(DomainError::Exists(name));
+        }
+        self.write(actor, Domain::Named(name.clone()), |record| {
+            if !std::mem::take(&mut record.removed) {
+                return Err(DomainError::Exists(name.clone()));
+            }
+            Ok(self.apply(fields.clone(), record)?)
+        })
+        .await
+    }
+
+    pub async fn edit(
+        &self,
+        actor: &Actor,
+        name: &str,
+        fields: DomainFields,
+    ) -> Result<DomainRecord, DomainError> {
+        let domain = self.get(actor, name).await?.domain;
+        self.write(actor, domain, |record| Ok(self.apply(fields.clone(), record)?)).await
+    }
+
+    pub async fn remove(&self, actor: &Actor, name: &str) -> Result<(), DomainError> {
+        let domain = self.get(actor, name).await?.domain;
+        if domain == Domain::Default {
+            return Err(DomainError::IsDefault);
+        }
+        let remove = |record: &mut DomainRecord| {
+            record.removed = true;
+            Ok(())
+        };
+        self.write(actor, domain, remove).await.map(drop)
+    }
+
+    /// `change` sees a domain that was never registered as a removed one.
+    async fn write(
+        &self,
+        actor: &Actor,
+        domain: Domain,
+        change: impl Fn(&mut DomainRecord) -> Result<(), DomainError>,
+    ) -> Result<DomainRecord, DomainError> {
+        actor.may(Action::ManageDomains, Resource::Domain(&domain))?;
+        loop {
+            let (revision, mut record) = match self.registry.get(domain.as_stored()).await? {
+                Some(stored) => (Some(stored.revision), stored.record),
+                None if self.directory.snapshot().domains.len() >= MAX_DOMAINS => {
+                    return Err(DomainError::TooMany);
+                }
+                None => {
+                    let (removed, created_at) = (domain != Domain::Default, UnixMillis::now());
+                    (
+                        None,
+                        DomainRecord {
+                            domain: domain.clone(),
+                            created_at,
+                            removed,
+                            ..DomainRecord::default()
+                        },
+                    )
+                }
+            };
+            change(&mut record)?;
+            if self.registry.put(revision, &record).await? == Swap::Done {
+                self.directory.announce().await;
+                return Ok(record);
+            }
         }
     }
-}
 
-fn apply(links: &Links, fields: DomainFields, record: &mut DomainRecord) -> Result<(), Problem> {
-    let target = |field, text: String| {
-        let destination = links.destination(field, &text)?;
-        links.check_unblocked(field, &destination).map(|()| destination)
-    };
-    fields.root_url.try_map(|text| target("root_url", text))?.store_in(&mut record.root_url);
-    fields.not_found_url.try_map(|text| target("not_found_url", text))?.store_in(&mut record.not_found_url);
-    fields.forward_not_found.store_or(&mut record.forward_not_found, false);
+    fn apply(&self, fields: DomainFields, record: &mut DomainRecord) -> Result<(), Invalid> {
+        let target = |field, text: String| {
+            let destination = self.destinations.parse(field, &text)?;
+            self.destinations.check_unblocked(field, &destination).map(|()| destination)
+        };
+        fields.root_url.try_map(|text| target("root_url", text))?.store_in(&mut record.root_url);
+        fields
+            .not_found_url
+            .try_map(|text| target("not_found_url", text))?
+            .store_in(&mut record.not_found_url);
+        fields.forward_not_found.store_or(&mut record.forward_not_found, false);
 
-    let path_here = |target: &Option<Destination>| links.path_on(&record.domain, target.as_ref()?);
-    let circle = |field| {
-        Err(Problem::invalid(field, "this would send visitors round in a circle").with_code("self_link"))
-    };
-    if path_here(&record.root_url).is_some_and(|path| path.is_empty()) {
-        return circle("root_url");
-    }
-    if record.forward_not_found && path_here(&record.not_found_url).is_some() {
-        return circle("not_found_url");
-    }
-    Ok(())
-}
-
-fn view(context: &Context, record: DomainRecord) -> DomainView {
-    DomainView {
-        name: context.directory.domain_name(&record.domain).into(),
-        default: record.domain == Domain::Default,
-        base_url: context.directory.base_url(&record.domain),
-        root_url: record.root_url,
-        not_found_url: record.not_found_url,
-        forward_not_found: record.forward_not_found,
+        let path_here =
+            |target: &Option<Destination>| self.destinations.path_on(&record.domain, target.as_ref()?);
+        let circle = |field| {
+            Err(Invalid::new(field, "this would send visitors round in a circle").because(Fault::Loop))
+        };
+        if path_here(&record.root_url).is_some_and(|path| path.is_empty()) {
+            return circle("root_url");
+        }
+        if record.forward_not_found && path_here(&record.not_found_url).is_some() {
+            return circle("not_found_url");
+        }
+        Ok(())
     }
 }

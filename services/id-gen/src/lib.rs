@@ -1,25 +1,34 @@
 //! The write side: mints IDs and codes, and makes and manages the links that carry them.
+//!
+//! `api/` and `grpc/` are the ways in. They only translate: what happens is decided in the operations.
 
-mod blocked_hosts;
+mod api;
+mod blocks;
 pub mod codes;
-mod docs;
+mod destinations;
 mod domains;
+mod error;
+mod grpc;
 pub mod ids;
+mod import;
 mod keys;
 mod links;
+mod names;
+mod operations;
 pub mod program;
-mod registered;
+mod released;
 mod tags;
-mod transfer;
 
 use std::sync::Arc;
 
 use actix_web::web::{self, ServiceConfig};
 use async_trait::async_trait;
 use firn_runtime::{Context, Service};
-use utoipa::OpenApi;
 
-pub use links::{LinkSettings, qr_code};
+pub use api::openapi;
+pub use api::qr::qr_code;
+pub use links::LinkSettings;
+use operations::Operations;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "IDs and links")]
@@ -39,38 +48,24 @@ impl IdGenSettings {
     }
 }
 
-struct IdGen(web::Data<links::Links>);
+struct IdGen {
+    ids: Arc<ids::Ids>,
+    operations: web::Data<Operations>,
+}
 
 pub async fn start(context: &Context, settings: IdGenSettings) -> anyhow::Result<Arc<dyn Service>> {
     let ids = ids::Ids::start(context, &settings.ids).await?;
     let codes = codes::Codes::start(context, &settings.codes).await?;
-    let links = links::Links { context: context.clone(), ids, codes, settings: settings.links };
-    Ok(Arc::new(IdGen(web::Data::new(links))))
-}
-
-/// This service's part of the API description.
-pub fn openapi() -> utoipa::openapi::OpenApi {
-    links::Routes::openapi()
-        .merge_from(tags::Routes::openapi())
-        .merge_from(domains::Routes::openapi())
-        .merge_from(keys::Routes::openapi())
-        .merge_from(blocked_hosts::Routes::openapi())
-        .merge_from(transfer::openapi())
-        .merge_from(ids::openapi())
+    context.tasks.spawn_until_stop("indexing the keys", keys::index_old_keys(context.store.registry.clone()));
+    let operations = web::Data::new(Operations::new(context, ids.minter().clone(), codes, settings.links));
+    Ok(Arc::new(IdGen { ids, operations }))
 }
 
 #[async_trait]
 impl Service for IdGen {
     fn api(&self, routes: &mut ServiceConfig) {
-        self.0.ids.api(routes);
-        routes
-            .app_data(self.0.clone())
-            .configure(links::routes)
-            .configure(tags::routes)
-            .configure(domains::routes)
-            .configure(keys::routes)
-            .configure(blocked_hosts::routes)
-            .configure(transfer::routes);
+        self.ids.api(routes);
+        api::routes().mount(routes.app_data(self.operations.clone()));
     }
 
     fn quick_paths(&self) -> &'static [&'static str] {
@@ -78,10 +73,10 @@ impl Service for IdGen {
     }
 
     fn pages(&self, routes: &mut ServiceConfig) {
-        routes.configure(docs::routes).configure(firn_dashboard::routes);
+        routes.configure(api::docs::routes).configure(firn_dashboard::routes);
     }
 
     async fn drain(&self) {
-        self.0.ids.drain().await;
+        self.ids.drain().await;
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firn_core::Id;
+use firn_core::error::causes;
 use firn_runtime::Tasks;
-use firn_runtime::api::problem::causes;
 use firn_store::StoreError;
 use firn_store::usage::UsageStore;
 use parking_lot::Mutex;

@@ -4,9 +4,9 @@ use std::net::IpAddr;
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
+use firn_access::attempts::{Attempts, network_of};
+use firn_access::password;
 use firn_core::Id;
-use firn_runtime::attempts::{Attempts, network_of};
-use firn_runtime::password;
 
 /// A link takes the wrong guesses of this many addresses at their limit, so that having many does not help.
 const ADDRESSES_PER_LINK: u32 = 30;

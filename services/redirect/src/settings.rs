@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 
 use bytes::Bytes;
+use bytesize::ByteSize;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Redirect")]
@@ -29,20 +30,10 @@ pub struct RedirectSettings {
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
-    const SHAPE: &str = "expected a size such as 512KiB, 64MiB or 2GiB";
-    let number = text.trim().trim_end_matches(char::is_alphabetic);
-    let unit: u64 = match text.trim()[number.len()..].to_ascii_lowercase().trim_end_matches('b') {
-        "" => 1,
-        "k" => 1_000,
-        "m" => 1_000_000,
-        "g" => 1_000_000_000,
-        "ki" => 1 << 10,
-        "mi" => 1 << 20,
-        "gi" => 1 << 30,
-        _ => return Err(SHAPE),
-    };
-    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0).ok_or(SHAPE)?;
-    Ok((number * unit as f64) as u64)
+    text.trim()
+        .parse()
+        .map(|ByteSize(bytes)| bytes)
+        .map_err(|_| "expected a size such as 512KiB, 64MiB or 2GiB")
 }
 
 fn contents(path: &str) -> Result<Bytes, String> {

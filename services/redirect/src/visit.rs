@@ -5,10 +5,10 @@ use std::net::IpAddr;
 use actix_web::dev::RequestHead;
 use actix_web::http::Method;
 use actix_web::http::header::{ACCEPT_LANGUAGE, AsHeaderName, HeaderName, REFERER, USER_AGENT};
+use firn_access::attempts::network_of;
 use firn_core::agent::{self, Agent};
 use firn_core::visit::{Visitor, first_language, query};
 use firn_core::{Domain, UnixMillis};
-use firn_runtime::attempts::network_of;
 use firn_runtime::geo::Places;
 use firn_runtime::settings::ServerSettings;
 

@@ -24,6 +24,7 @@ const FIELDS = {
   rules: "Rules",
 };
 
+/** @type {Record<string, string>} */
 const ACTIONS = { created: "Created", edited: "Edited", deleted: "Deleted" };
 
 /** @param {View} view */
@@ -75,10 +76,10 @@ function shown(field, value) {
 }
 
 /** @param {Rule} rule */
-function describeRule({ name, url, when = {}, percent }) {
-  const conditions = Object.entries(when).map(([kind, value]) => {
+function describeRule({ name, url, when, percent }) {
+  const conditions = Object.entries(when ?? {}).map(([kind, value]) => {
     if (typeof value === "string") return `${kind} ${dateTime(value)}`;
-    return Array.isArray(value) ? value.join(" or ") : decodeURIComponent(String(new URLSearchParams(value)));
+    return Array.isArray(value) ? value.join(" or ") : decodeURIComponent(String(new URLSearchParams(value ?? {})));
   });
   if (percent !== undefined) conditions.push(`${percent}%`);
   return `${name} (${conditions.join(", ") || "everyone"}): ${url}`;

@@ -42,7 +42,7 @@ function cells({ id, name, scopes, domains, created_at, expires_at }) {
   const hasExpired = expires_at && new Date(expires_at) <= new Date();
   return [
     h("div", "line wraps", h("strong", null, name), isOwn && h("span", "badge info", "Yours")),
-    ACCESS.find(([scope]) => scopes.includes(scope))?.[1],
+    ACCESS.find(([scope]) => scopes.some((held) => held === scope))?.[1],
     domains?.join(", ") ?? "All",
     date(created_at),
     hasExpired ? h("span", "badge warn", "Expired") : expires_at ? date(expires_at) : "Never",

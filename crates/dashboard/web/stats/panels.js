@@ -39,7 +39,7 @@ export function panels() {
 /** @param {string} dimension @param {Stats} stats @returns {import("./bars.js").Ranking} */
 function breakdown(dimension, stats) {
   const { tab, mark, whenUnknown } = DIMENSIONS[dimension];
-  const shares = stats.breakdowns[dimension];
+  const shares = stats.breakdowns[/** @type {keyof Stats["breakdowns"]} */ (dimension)];
   const bars = shares.map(({ value, clicks }) => ({
     name: valueName(dimension, value),
     mark: mark?.(value),

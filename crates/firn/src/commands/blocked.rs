@@ -1,11 +1,14 @@
 //! `firn blocked`.
 
-use anyhow::Result;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::client::{Connection, segment};
-use crate::output::{Output, cell, listing};
+use crate::output::{Output, cell, count, harmless, listing};
 
 #[derive(clap::Args)]
 pub struct Blocked {
@@ -25,6 +28,17 @@ enum Action {
     Add { host: String },
     /// Let a host's links redirect again
     Remove { host: String },
+    /// Block every host in a file: one a line, a hosts file or an ad blocker's list. Loading it again replaces the list
+    Load {
+        file: PathBuf,
+        /// What to call the list [default: the file's name, without its ending]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Show the block lists that are loaded
+    Lists,
+    /// Remove a block list
+    Unload { name: String },
 }
 
 impl Blocked {
@@ -35,7 +49,7 @@ impl Blocked {
                 listing(
                     &page.items,
                     &["name", "created_at"],
-                    "No host is blocked. Block one with `firn blocked add HOST`.",
+                    "No single host is blocked; `firn blocked lists` shows the block lists. Block one with `firn blocked add HOST`.",
                 )
             }),
             Action::Add { host } => {
@@ -49,6 +63,36 @@ impl Blocked {
                     .await?;
                 self.output.show(&json!({ "name": host }), |_| format!("Unblocked {host}."))
             }
+            Action::Load { file, name } => {
+                let hosts = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+                let name = name.unwrap_or_else(|| file.file_stem().unwrap_or_default().display().to_string());
+                let request = client.request(Method::PUT, &format!("/block-lists/{}", segment(&name)));
+                self.output.show(&client.json(request.body(hosts)).await?, loaded)
+            }
+            Action::Lists => self.output.show(&client.list_all("/block-lists").await?, |page| {
+                listing(&page.items, &["name", "hosts", "loaded_at"], "No block list is loaded. Load one with `firn blocked load FILE`.")
+            }),
+            Action::Unload { name } => {
+                client.send(client.request(Method::DELETE, &format!("/block-lists/{}", segment(&name)))).await?;
+                self.output.show(&json!({ "name": name }), |_| format!("Removed the block list {name}."))
+            }
         }
     }
+}
+
+fn loaded(list: &Value) -> String {
+    let [hosts, skipped] = ["hosts", "skipped"].map(|field| list[field].as_u64().unwrap_or_default());
+    let mut text =
+        format!("The list {} is loaded. Hosts that it blocks: {}.", cell(&list["name"]), count(hosts));
+    if skipped > 0 {
+        let _ = write!(
+            text,
+            "\nLines that block nothing, since they name no whole host: {}. The first:",
+            count(skipped)
+        );
+    }
+    for line in list["first_skipped"].as_array().into_iter().flatten() {
+        let _ = write!(text, "\n  line {}: {}", line["line"], harmless(&cell(&line["text"])));
+    }
+    text
 }

@@ -1,9 +1,9 @@
 //! `firn id`.
 
 use anyhow::{Result, anyhow};
+use firn_api::{Limit, Page};
 use firn_core::snowflake::{Parts, parse_base62_id, parse_id};
 use firn_id_gen::ids::{LayoutSettings, MAX_BATCH, Minted, Worker};
-use firn_runtime::api::{Limit, Page};
 use serde_json::json;
 
 use crate::client::{Client, Connection};

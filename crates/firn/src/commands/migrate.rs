@@ -4,6 +4,8 @@ use std::num::NonZeroU16;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use backon::{ConstantBuilder, Retryable};
+use firn_core::error::causes;
 use firn_runtime::data_folder;
 use firn_runtime::settings::{StorageSettings, duration};
 use firn_store::OpenError;
@@ -70,14 +72,10 @@ impl Migrate {
 
     async fn migrate(&self, url: &StoreUrl) -> Result<(u32, u32), OpenError> {
         let started = Instant::now();
-        loop {
-            match scylla::migrate(url, self.replication.map(|copies| Replication(copies.get()))).await {
-                Err(error @ OpenError::Unavailable { .. }) if started.elapsed() < self.wait => {
-                    eprintln!("waiting: {:#}", anyhow::Error::from(error));
-                    tokio::time::sleep(Duration::from_secs(2)).await;
-                }
-                outcome => return outcome,
-            }
-        }
+        (|| scylla::migrate(url, self.replication.map(|copies| Replication(copies.get()))))
+            .retry(ConstantBuilder::new().with_delay(Duration::from_secs(2)).without_max_times())
+            .when(|error| matches!(error, OpenError::Unavailable { .. }) && started.elapsed() < self.wait)
+            .notify(|error, _| eprintln!("waiting: {}", causes(error)))
+            .await
     }
 }

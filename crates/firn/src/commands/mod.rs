@@ -52,7 +52,7 @@ enum Command {
     Keys(keys::Keys),
     /// List, add, edit and remove domains
     Domains(domains::Domains),
-    /// List, block and unblock destination hosts
+    /// Block destination hosts, one by one or from a file
     Blocked(blocked::Blocked),
     /// Save everything to one file
     Backup(backup::Backup),

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 use firn_analytics::{LinkClicks, Misses};
+use firn_api::Page;
 use firn_core::stats::{Dimension, Interval, Point, Share};
-use firn_runtime::api::Page;
 use jiff::tz::TimeZone;
 
 use crate::client::Connection;

@@ -9,19 +9,16 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-use actix_cors::Cors;
 use actix_service::IntoServiceFactory;
-use actix_web::dev::{Server, ServiceResponse, fn_service};
-use actix_web::http::StatusCode;
-use actix_web::http::header::{ALLOW, CACHE_CONTROL, ETAG, LOCATION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
-use actix_web::middleware::{Condition, DefaultHeaders, ErrorHandlerResponse, ErrorHandlers, from_fn};
+use actix_web::dev::{Server, fn_service};
 use actix_web::{App, HttpRequest, HttpResponse, HttpServer, ResponseError, guard, web};
+use firn_api::{ApiSettings, Problem, admission, no_such_route};
 use futures_util::FutureExt;
 
 pub use self::visits::Visits;
 use crate::health::Health;
-use crate::telemetry::{Telemetry, observe_request};
-use crate::{Context, Problem, Service, admission, auth};
+use crate::telemetry::Telemetry;
+use crate::{Context, Service};
 
 const DRAIN_SECONDS: u64 = 15;
 /// actix looks at this limit before it reads, so a process that wakes from a pause would blame the visitor for it. The
@@ -39,22 +36,13 @@ pub(crate) fn services(
     let (settings, has_api) = (context.settings.clone(), services.iter().any(|service| service.has_api()));
     let (context, services) = (web::Data::new(context.clone()), services.to_vec());
     let application = move || {
-        let origins = &context.settings.cors_origins;
-        let quick_paths: Vec<_> =
-            services.iter().flat_map(|service| service.quick_paths()).copied().collect();
-        let api = web::scope("/api/v1")
-            .configure(|routes| services.iter().for_each(|service| service.api(routes)))
-            .default_service(web::to(no_such_route))
-            .wrap(ErrorHandlers::new().handler(StatusCode::METHOD_NOT_ALLOWED, no_such_method))
-            .wrap(from_fn(move |request, next| admission::admit(&quick_paths, request, next)))
-            .wrap(from_fn(auth::require_key))
-            .wrap(
-                DefaultHeaders::new()
-                    .add((CACHE_CONTROL, "no-store"))
-                    .add((X_CONTENT_TYPE_OPTIONS, "nosniff")),
-            )
-            .wrap(Condition::new(!origins.is_empty(), cors(origins)))
-            .wrap(from_fn(observe_request));
+        let api = ApiSettings::new(
+            context.auth.clone(),
+            context.settings.trusted_proxies.clone(),
+            context.settings.cors_origins.clone(),
+            services.iter().flat_map(|service| service.quick_paths()).copied().collect(),
+        );
+        let api = firn_api::scope(api, &|routes| services.iter().for_each(|service| service.api(routes)));
         let health = context.health.clone();
         let declines = guard::fn_guard(move |request| {
             health.is_draining() && request.head().headers().contains_key(MAY_DECLINE)
@@ -117,31 +105,4 @@ pub(crate) fn ops(listener: TcpListener, health: Arc<Health>, telemetry: Telemet
 
 fn decline() -> HttpResponse {
     HttpResponse::BadGateway().force_close().finish()
-}
-
-fn cors(origins: &[String]) -> Cors {
-    let cors = Cors::default()
-        .allow_any_method()
-        .allow_any_header()
-        .expose_headers([ETAG, LOCATION, RETRY_AFTER])
-        .max_age(3600);
-    if origins.iter().any(|origin| origin == "*") {
-        cors.allow_any_origin()
-    } else {
-        origins.iter().fold(cors, |cors, origin| cors.allowed_origin(origin))
-    }
-}
-
-async fn no_such_route(request: HttpRequest) -> HttpResponse {
-    Problem::not_found(format!("there is no route {}; /api/docs lists them", request.path())).error_response()
-}
-
-fn no_such_method<B>(refusal: ServiceResponse<B>) -> actix_web::Result<ErrorHandlerResponse<B>> {
-    let detail = format!("this route does not answer {}", refusal.request().method());
-    let mut response =
-        Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail).error_response();
-    if let Some(allowed) = refusal.headers().get(ALLOW) {
-        response.headers_mut().insert(ALLOW, allowed.clone());
-    }
-    Ok(ErrorHandlerResponse::Response(refusal.into_response(response).map_into_right_body()))
 }

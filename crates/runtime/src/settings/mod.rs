@@ -1,21 +1,20 @@
 //! The settings that all services share. A service adds its own beside them.
 
 mod parse;
-mod public_url;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use firn_api::proxies::Proxies;
 use firn_bus::BrokerUrl;
+pub use firn_directory::PublicUrl;
 use firn_store::scylla::StoreUrl;
 
 pub use parse::{parse, with_variables};
-pub use public_url::PublicUrl;
 
 use crate::geo::GeoSettings;
-use crate::proxies::Proxies;
 use crate::telemetry::TelemetrySettings;
 
 #[derive(Clone, clap::Args)]

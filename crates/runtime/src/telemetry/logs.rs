@@ -5,9 +5,6 @@ use std::io::{IsTerminal, stderr};
 use tracing_subscriber::filter::{FilterExt, LevelFilter, Targets, filter_fn};
 use tracing_subscriber::{Layer, Registry, fmt};
 
-/// The target of the spans whose fields are added to log lines. Other spans are for traces alone.
-pub(super) const CONTEXT: &str = "firn::context";
-
 /// At `info` these narrate their own workings, and the drivers repeat each failure that Firn reports itself.
 const LIBRARIES: [(&str, LevelFilter); 5] = [
     ("actix", LevelFilter::WARN),
@@ -42,7 +39,7 @@ pub(super) fn layer(settings: &TelemetrySettings) -> Box<dyn Layer<Registry> + S
         }
         Format::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
     };
-    let shown = filter_fn(|what| !what.is_span() || what.target() == CONTEXT);
+    let shown = filter_fn(|what| !what.is_span() || what.target() == firn_api::LOG_CONTEXT);
     lines.with_filter(settings.log_level.clone().and(shown)).boxed()
 }
 

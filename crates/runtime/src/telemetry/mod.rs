@@ -3,7 +3,6 @@
 
 mod logs;
 mod otlp;
-mod request;
 
 use actix_web::HttpResponse;
 use actix_web::web::{self, ServiceConfig};
@@ -20,7 +19,6 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
 pub use logs::TelemetrySettings;
-pub(crate) use request::observe_request;
 
 #[derive(Clone)]
 pub struct Telemetry {
@@ -64,6 +62,7 @@ impl Telemetry {
     }
 
     /// What `--ops-listen` serves beside the health routes.
+    #[expect(clippy::disallowed_methods, reason = "this needs no key")]
     pub(crate) fn routes(&self, routes: &mut ServiceConfig) {
         let registry = self.registry.clone();
         routes.service(web::resource("/metrics").get(move || std::future::ready(scrape(&registry))));
@@ -81,7 +80,7 @@ impl Telemetry {
 /// Firn's own spans, and the warnings inside them.
 fn is_traced(what: &Metadata) -> bool {
     let least = if what.is_span() { Level::INFO } else { Level::WARN };
-    what.target().starts_with("firn") && what.target() != logs::CONTEXT && *what.level() <= least
+    what.target().starts_with("firn") && what.target() != firn_api::LOG_CONTEXT && *what.level() <= least
 }
 
 fn scrape(registry: &Registry) -> HttpResponse {

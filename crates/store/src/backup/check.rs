@@ -40,6 +40,7 @@ impl Check {
             }
             Part::Key(key) => self.record(key.value()),
             Part::BlockedHost(host) => self.record(host.value()),
+            Part::BlockList(part) => self.record(part.value()),
             Part::Tag(tag) => self.record(tag.value()),
             Part::Statistics(chunk) => self.statistics.chunk(&chunk).map_err(damaged),
             Part::Ids(state) => {

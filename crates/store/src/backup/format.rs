@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_core::block_list::BlockListPart;
 use firn_core::domain::{BlockedHost, DomainRecord};
 use firn_core::key::ApiKey;
 use firn_core::link::Tag;
@@ -22,7 +23,8 @@ use crate::links::Event;
 use crate::workers::IdState;
 
 /// Raised when an older Firn would lose something by restoring what a newer one saved.
-const VERSION: u32 = 1;
+/// Version 2 adds block lists, and a backup that has none is saved as version 1.
+const VERSION: u32 = 2;
 const MIB: u64 = 1 << 20;
 const MAX_LINE_BYTES: u64 = 16 * MIB;
 /// A link's line holds its whole history.
@@ -45,6 +47,7 @@ pub(super) enum Part<'a> {
     Domain(Document<DomainRecord>),
     Key(Document<ApiKey>),
     BlockedHost(Document<BlockedHost>),
+    BlockList(Document<BlockListPart>),
     Tag(Document<Tag>),
     /// A chunk of the click store's own, which has its own version.
     Statistics(#[serde(serialize_with = "to_base64", deserialize_with = "from_base64")] Vec<u8>),
@@ -131,7 +134,7 @@ impl Contents {
             Part::BlockedHost(_) => self.blocked_hosts += 1,
             Part::Tag(_) => self.registered_tags += 1,
             Part::Statistics(_) => self.statistics_chunks += 1,
-            Part::Ids(_) => {}
+            Part::BlockList(_) | Part::Ids(_) => {}
             Part::End(contents) => self.created_at = contents.created_at,
         }
     }
@@ -143,10 +146,10 @@ pub(super) struct Writer<W: Write> {
 }
 
 impl<W: Write> Writer<W> {
-    pub(super) fn begin(to: W, created_at: UnixMillis) -> Result<Self, BackupError> {
+    pub(super) fn begin(to: W, created_at: UnixMillis, has_block_lists: bool) -> Result<Self, BackupError> {
         let lines = BufWriter::with_capacity(64 << 10, GzEncoder::new(to, Compression::fast()));
         let mut writer = Self { lines, contents: Contents { created_at, ..Contents::default() } };
-        writer.line(&Header { firn_backup: VERSION }).map(|()| writer)
+        writer.line(&Header { firn_backup: if has_block_lists { VERSION } else { 1 } }).map(|()| writer)
     }
 
     pub(super) fn add(&mut self, part: Part<'_>) -> Result<(), BackupError> {

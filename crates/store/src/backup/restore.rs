@@ -76,6 +76,7 @@ impl<R: Read + Seek> Verified<R> {
                 Part::Domain(domain) => store.registry.restore(&domain).await?,
                 Part::Key(key) => store.registry.restore(&key).await?,
                 Part::BlockedHost(host) => store.registry.restore(&host).await?,
+                Part::BlockList(part) => store.registry.restore(&part).await?,
                 Part::Tag(tag) => store.registry.restore(&tag).await?,
                 Part::Statistics(chunk) => store.clicks.restore(chunk).await?,
                 Part::Ids(_) | Part::End(_) => {}

@@ -30,7 +30,10 @@ pub async fn save(store: &Store, to: impl Write) -> Result<Contents, BackupError
 
 /// Like [`save`], but a record that cannot be read costs only itself.
 pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, BackupError> {
-    let (mut writer, mut left_out) = (Writer::begin(to, UnixMillis::now())?, Vec::new());
+    let (began, mut left_out) = (UnixMillis::now(), Vec::new());
+    let block_lists = records(store, &mut left_out).await?;
+    let mut writer = Writer::begin(to, began, !block_lists.is_empty())?;
+    block_lists.into_iter().try_for_each(|part| writer.add(Part::BlockList(part)))?;
     let mut cursor = None;
     loop {
         let (texts, next) = store.links.list_stored(cursor, PAGE).await?;

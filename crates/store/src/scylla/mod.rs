@@ -31,7 +31,7 @@ pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
     let cql = Cql::new(session);
     Ok(Store {
         links: Arc::new(links::CqlLinks::new(cql.clone())),
-        registry: Registry(Arc::new(registry::CqlRecords(cql.clone()))),
+        registry: Registry::over(registry::CqlRecords(cql.clone())),
         usage: Arc::new(usage::CqlUsage(cql.clone())),
         workers: Arc::new(workers::CqlWorkers::new(cql.clone())),
         clicks: Arc::new(firn_clicks::Engine::over(clicks::CqlTables(cql))),

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::Cql;
-use crate::registry::{RecordStore, Stored};
+use crate::registry::{RecordStore, RecordTable, Stored};
 use crate::{Result, Swap};
 
 pub(super) struct CqlRecords(pub Cql);
@@ -56,6 +56,26 @@ impl RecordStore for CqlRecords {
         };
         // Conditional writes contend by partition, and a kind is one.
         self.0.until_decided(("records", kind), attempt).await
+    }
+}
+
+#[async_trait]
+impl RecordTable for CqlRecords {
+    async fn page(&self, kind: &'static str, after: &str, limit: usize) -> Result<Vec<(String, String)>> {
+        let select = "SELECT name, record FROM records WHERE kind = ? AND name > ? LIMIT ?";
+        self.0.rows("SELECT records", select, (kind, after, limit as i32)).await
+    }
+
+    async fn count(&self, kind: &'static str) -> Result<usize> {
+        // Counted here, in pages, since `count(*)` times out on a large partition.
+        let select = "SELECT revision FROM records WHERE kind = ?";
+        Ok(self.0.rows::<(i64,)>("SELECT records", select, (kind,)).await?.len())
+    }
+
+    async fn has_older_writers(&self) -> Result<bool> {
+        let select = "SELECT usable_from FROM schema_versions";
+        let rows: Vec<(i32,)> = self.0.rows("SELECT schema_versions", select, ()).await?;
+        Ok(rows.iter().all(|&(usable_from,)| usable_from <= 1))
     }
 }
 

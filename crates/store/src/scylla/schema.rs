@@ -30,7 +30,8 @@ const MIGRATIONS: &[Migration] = &[
             include_str!("../../migrations/cql/1-clicks.cql"),
         ],
     },
-    // No table changes. Programs of version 2 keep fields that they do not know, and agree before they erase clicks.
+    // No table changes. Programs of version 2 keep fields that they do not know, agree before they erase clicks,
+    // and keep the registry's change log.
     Migration { usable_from: 1, scripts: &[] },
 ];
 const KNOWN: u32 = MIGRATIONS.len() as u32;

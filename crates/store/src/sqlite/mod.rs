@@ -38,7 +38,7 @@ pub fn in_memory() -> Result<Store, OpenError> {
 fn assemble(main: Db, clicks: Db) -> Store {
     Store {
         links: Arc::new(links::SqliteLinks::new(main.clone())),
-        registry: Registry(Arc::new(registry::SqliteRecords(main.clone()))),
+        registry: Registry::over(registry::SqliteRecords(main.clone())),
         usage: Arc::new(usage::SqliteUsage(main.clone())),
         workers: Arc::new(workers::SqliteWorkers::new(main)),
         clicks: Arc::new(firn_clicks::Engine::over(clicks::SqliteTables(clicks.in_background()))),

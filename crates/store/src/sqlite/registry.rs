@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::Db;
-use crate::registry::{RecordStore, Stored};
+use crate::registry::{RecordStore, RecordTable, Stored};
 use crate::{Result, Swap};
 
 pub(super) struct SqliteRecords(pub Db);
@@ -50,6 +50,32 @@ impl RecordStore for SqliteRecords {
                 Ok(Swap::Done)
             })
             .await
+    }
+}
+
+#[async_trait]
+impl RecordTable for SqliteRecords {
+    async fn page(&self, kind: &'static str, after: &str, limit: usize) -> Result<Vec<(String, String)>> {
+        let values = (kind, after.to_owned(), limit as i64);
+        let work = move |db: &Connection| {
+            let mut select = db.prepare_cached(
+                "SELECT name, record FROM records WHERE kind = ? AND name > ? ORDER BY name LIMIT ?",
+            )?;
+            Ok(select.query_map(values, |row| row.try_into())?.collect::<Result<_, _>>()?)
+        };
+        self.0.read("SELECT records", work).await
+    }
+
+    async fn count(&self, kind: &'static str) -> Result<usize> {
+        let count = "SELECT count(*) FROM records WHERE kind = ?";
+        let work =
+            move |db: &Connection| Ok(db.query_row(count, [kind], |row| row.get::<_, i64>(0))? as usize);
+        self.0.read("SELECT records", work).await
+    }
+
+    /// One server at a time has the data folder.
+    async fn has_older_writers(&self) -> Result<bool> {
+        Ok(false)
     }
 }
 

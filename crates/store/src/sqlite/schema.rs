@@ -21,7 +21,8 @@ pub(super) const MAIN: &[Migration] = &[
             include_str!("../../migrations/sqlite/1-workers.sql"),
         ],
     },
-    // No table changes. Programs of version 2 keep fields that they do not know, and agree before they erase clicks.
+    // No table changes. Programs of version 2 keep fields that they do not know, agree before they erase clicks,
+    // and keep the registry's change log.
     Migration { usable_from: 1, scripts: &[] },
 ];
 

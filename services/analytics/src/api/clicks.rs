@@ -6,12 +6,10 @@ use std::collections::HashMap;
 use actix_web::http::header::ContentDisposition;
 use actix_web::{HttpRequest, HttpResponse, web};
 use bytes::Bytes;
+use firn_api::admission::DOWNLOADS;
+use firn_api::{Problem, Query, SignedIn};
 use firn_core::stats::{Block, Dimension, Kind, Row};
 use firn_core::{Code, Id, UnixMillis};
-use firn_runtime::Problem;
-use firn_runtime::admission::DOWNLOADS;
-use firn_runtime::api::Query;
-use firn_runtime::auth::Reader;
 use firn_store::clicks::{Position, Question};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
@@ -80,7 +78,7 @@ struct SingleClick<'a> {
     responses((status = 200, description = "A page of clicks, or all of them",
         content((SingleClicks = "application/json"), (String = "text/csv")))))]
 pub(super) async fn list_clicks(
-    Reader(caller): Reader,
+    SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(whose), Query(when), Query(filters)): (Query<Whose>, Query<When>, Query<Filters>),
@@ -90,9 +88,9 @@ pub(super) async fn list_clicks(
     let position = |[at, link, serial]: [u64; 3]| (UnixMillis(at as i64), Id::from_bits(link), serial as u32);
     let after = cursor(&paging.cursor)?.map(position);
     let is_csv = listing.format == Some(Format::Csv);
-    let download = if is_csv { Some(DOWNLOADS.take(caller.id).await?) } else { None };
-    let _turn = REPORTS.take(caller.id).await?;
-    let mut question = reports.question(&caller, whose, &when.span()?, filters).await?;
+    let download = if is_csv { Some(DOWNLOADS.take(actor.id()).await?) } else { None };
+    let _turn = REPORTS.take(actor.id()).await?;
+    let mut question = reports.question(&actor, whose, &when.span()?, filters).await?;
     let covers_from = reports.narrow_to_kept(&mut question).await?;
     let mut pages =
         Pages { reports, question, bots: listing.bot, after, is_done: false, codes: HashMap::new() };
@@ -100,7 +98,7 @@ pub(super) async fn list_clicks(
     if is_csv {
         // The first piece is read before the status is sent. A later failure breaks the connection off.
         let first = pages.next_csv(true).await?;
-        let rest = stream::try_unfold((pages, download, caller.id), async |(mut pages, download, key)| {
+        let rest = stream::try_unfold((pages, download, actor.id()), async |(mut pages, download, key)| {
             if pages.is_done {
                 return Ok::<_, Problem>(None);
             }

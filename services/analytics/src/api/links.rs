@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use actix_web::{HttpRequest, web};
+use firn_access::{Action, Actor, Resource};
+use firn_api::{Limit, Page, Problem, Query, SignedIn};
 use firn_core::{Code, Destination, Id, Link, LinkKey};
-use firn_runtime::Problem;
-use firn_runtime::api::{Limit, Page, Query};
-use firn_runtime::auth::{Caller, Reader};
 use firn_store::clicks::{Question, Ranked, Subject};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
@@ -48,7 +47,7 @@ pub(super) struct Which {
 #[utoipa::path(get, path = "/api/v1/stats/top", tag = "stats", params(Whose, When, Paging, Filters),
     responses((status = 200, description = "A page of links", body = Page<LinkClicks>)))]
 pub(super) async fn top_links(
-    Reader(caller): Reader,
+    SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(whose), Query(when), Query(filters)): (Query<Whose>, Query<When>, Query<Filters>),
@@ -56,8 +55,8 @@ pub(super) async fn top_links(
 ) -> Result<web::Json<Page<LinkClicks>>, Problem> {
     refuse_unknown::<__path_top_links>(&request)?;
     let after = cursor(&paging.cursor)?.map(|[clicks, link]| (clicks, Id::from_bits(link)));
-    let _turn = REPORTS.take(caller.id).await?;
-    let mut question = reports.question(&caller, whose, &when.span()?, filters).await?;
+    let _turn = REPORTS.take(actor.id()).await?;
+    let mut question = reports.question(&actor, whose, &when.span()?, filters).await?;
     if !question.filter.is_empty() {
         reports.narrow_to_kept(&mut question).await?;
     }
@@ -70,8 +69,7 @@ pub(super) async fn top_links(
         stream::iter(&ranking).map(|ranked| readable(store.links.get_by_id(ranked.link))).buffered(LOOKUPS);
     let (mut items, mut next_cursor) = (Vec::new(), None);
     for (ranked, seen) in ranking.iter().zip(1..) {
-        let link =
-            links.try_next().await?.flatten().filter(|link| !link.deleted && caller.reaches(&link.domain));
+        let link = links.try_next().await?.flatten().filter(|link| !link.deleted && may_read(&actor, link));
         items.extend(link.map(|link| reports.link_clicks(link, Some(ranked))));
         if seen == wanted || items.len() == paging.limit.get() && seen < ranking.len() {
             next_cursor = Some(format!("{}.{}", ranked.clicks, ranked.link));
@@ -87,15 +85,15 @@ pub(super) async fn top_links(
 #[utoipa::path(get, path = "/api/v1/stats/totals", tag = "stats", params(Which, When),
     responses((status = 200, description = "The links, on one page", body = Page<LinkClicks>)))]
 pub(super) async fn link_totals(
-    Reader(caller): Reader,
+    SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(which), Query(when)): (Query<Which>, Query<When>),
 ) -> Result<web::Json<Page<LinkClicks>>, Problem> {
     refuse_unknown::<__path_link_totals>(&request)?;
     let range = when.span()?.range();
-    let _turn = REPORTS.take(caller.id).await?;
-    let links = reports.links(&caller, &which).await?;
+    let _turn = REPORTS.take(actor.id()).await?;
+    let links = reports.links(&actor, &which).await?;
     let question =
         Question { range, ..Question::about(Subject::Links(links.iter().map(|link| link.id).collect())) };
     let ranking = reports.context.store.clicks.ranking(question, None, links.len()).await?;
@@ -108,13 +106,13 @@ pub(super) async fn link_totals(
 }
 
 impl Reports {
-    async fn links(&self, caller: &Caller, which: &Which) -> Result<Vec<Link>, Problem> {
+    async fn links(&self, actor: &Actor, which: &Which) -> Result<Vec<Link>, Problem> {
         let store = &self.context.store.links;
         let (ids, codes) = (list::<Id>("ids", &which.ids)?, list::<Code>("codes", &which.codes)?);
         let mut found: Vec<_> =
             stream::iter(ids).map(|id| readable(store.get_by_id(id))).buffered(LOOKUPS).try_collect().await?;
         if !codes.is_empty() || given(&which.domain).is_some() {
-            let domain = self.domain(caller, given(&which.domain)).await?;
+            let domain = self.domain(actor, given(&which.domain)).await?;
             let keys: Vec<_> =
                 codes.into_iter().map(|code| LinkKey { domain: domain.clone(), code }).collect();
             found.extend(
@@ -125,7 +123,7 @@ impl Reports {
                     .await?,
             );
         }
-        Ok(found.into_iter().flatten().filter(|link| caller.reaches(&link.domain)).collect())
+        Ok(found.into_iter().flatten().filter(|link| may_read(actor, link)).collect())
     }
 
     fn link_clicks(&self, link: Link, ranked: Option<&Ranked>) -> LinkClicks {
@@ -142,6 +140,10 @@ impl Reports {
             imported_clicks: link.imported_clicks,
         }
     }
+}
+
+fn may_read(actor: &Actor, link: &Link) -> bool {
+    actor.may(Action::ReadReports, Resource::Link(link)).is_ok()
 }
 
 fn list<T: std::str::FromStr<Err: std::fmt::Display>>(

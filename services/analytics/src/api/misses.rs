@@ -1,10 +1,8 @@
 //! The unknown codes that were asked for, which show the gaps after a migration.
 
 use actix_web::{HttpRequest, web};
+use firn_api::{Problem, Query, SignedIn};
 use firn_core::Domain;
-use firn_runtime::Problem;
-use firn_runtime::api::Query;
-use firn_runtime::auth::Reader;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -42,15 +40,15 @@ pub struct Miss {
 #[utoipa::path(get, path = "/api/v1/stats/misses", tag = "stats", params(Where, When, Paging),
     responses((status = 200, description = "A page of codes", body = Misses)))]
 pub(super) async fn list_misses(
-    Reader(caller): Reader,
+    SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(place), Query(when), Query(paging)): (Query<Where>, Query<When>, Query<Paging>),
 ) -> Result<web::Json<Misses>, Problem> {
     refuse_unknown::<__path_list_misses>(&request)?;
     let (range, [skipped]) = (when.span()?.range(), cursor(&paging.cursor)?.unwrap_or([0]));
-    let _turn = REPORTS.take(caller.id).await?;
-    let domains = reports.domains(&caller, given(&place.domain)).await?;
+    let _turn = REPORTS.take(actor.id()).await?;
+    let domains = reports.domains(&actor, given(&place.domain)).await?;
     let report = reports.context.store.clicks.misses(domains, range).await?;
     let miss = |(domain, code, requests): (Domain, _, _)| Miss {
         domain: reports.context.directory.domain_name(&domain).into(),

@@ -10,11 +10,11 @@ mod stats;
 use std::time::Duration;
 
 use actix_web::HttpRequest;
-use actix_web::web::{self, ServiceConfig};
+use actix_web::http::Method;
+use firn_access::{Action, Turns};
+use firn_api::{Limit, Problem, Routes};
 use firn_core::Link;
-use firn_runtime::admission::Turns;
-use firn_runtime::api::Limit;
-use firn_runtime::{Context, Problem};
+use firn_runtime::Context;
 use firn_store::StoreError;
 use serde::Deserialize;
 use utoipa::openapi::RefOr;
@@ -37,7 +37,7 @@ static REPORTS: Turns = Turns::new("reports", 4, 2, Duration::from_secs(60));
     misses::list_misses,
     clicks::list_clicks
 ))]
-pub(crate) struct Routes;
+pub(crate) struct Description;
 
 pub(crate) struct Reports {
     pub context: Context,
@@ -53,13 +53,13 @@ pub(crate) struct Paging {
     cursor: Option<String>,
 }
 
-pub(crate) fn routes(routes: &mut ServiceConfig) {
-    routes
-        .service(web::resource("/stats").get(stats::get_stats))
-        .service(web::resource("/stats/top").get(links::top_links))
-        .service(web::resource("/stats/totals").get(links::link_totals))
-        .service(web::resource("/stats/misses").get(misses::list_misses))
-        .service(web::resource("/stats/clicks").get(clicks::list_clicks));
+pub(crate) fn routes() -> Routes {
+    Routes::default()
+        .route(Method::GET, "/stats", Action::ReadReports, stats::get_stats)
+        .route(Method::GET, "/stats/top", Action::ReadReports, links::top_links)
+        .route(Method::GET, "/stats/totals", Action::ReadReports, links::link_totals)
+        .route(Method::GET, "/stats/misses", Action::ReadReports, misses::list_misses)
+        .route(Method::GET, "/stats/clicks", Action::ReadReports, clicks::list_clicks)
 }
 
 /// The routes share groups of parameters, and serde cannot refuse an unknown field across several structs. A misspelt

@@ -1,9 +1,9 @@
 //! Whose clicks a request asks about, and which of them. A key that is held to some domains sees only theirs.
 
+use firn_access::{Action, Actor, Resource};
+use firn_api::Problem;
 use firn_core::stats::{DIMENSIONS, Dimension, Filter, Quarter};
 use firn_core::{Domain, LinkKey, UnixMillis};
-use firn_runtime::Problem;
-use firn_runtime::auth::Caller;
 use firn_store::clicks::{Question, Subject};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -66,13 +66,13 @@ impl From<Filters> for Filter {
 impl Reports {
     pub(super) async fn question(
         &self,
-        caller: &Caller,
+        actor: &Actor,
         whose: Whose,
         span: &Span,
         filters: Filters,
     ) -> Result<Question, Problem> {
         Ok(Question {
-            subject: self.subject(caller, whose).await?,
+            subject: self.subject(actor, whose).await?,
             range: span.range(),
             filter: filters.into(),
         })
@@ -90,27 +90,28 @@ impl Reports {
     /// The one that is named, or else all that the key reaches. `None` is every domain.
     pub(super) async fn domains(
         &self,
-        caller: &Caller,
+        actor: &Actor,
         name: Option<&str>,
     ) -> Result<Option<Vec<Domain>>, Problem> {
         match name {
-            Some(_) => Ok(Some(vec![self.domain(caller, name).await?])),
-            None => caller.domains_for(None),
+            Some(_) => Ok(Some(vec![self.domain(actor, name).await?])),
+            None => Ok(actor.domains_for(Action::ReadReports, None)?),
         }
     }
 
     /// The one that is named, or else the default domain.
-    pub(super) async fn domain(&self, caller: &Caller, name: Option<&str>) -> Result<Domain, Problem> {
+    pub(super) async fn domain(&self, actor: &Actor, name: Option<&str>) -> Result<Domain, Problem> {
         let domain = self.context.directory.domain_named("domain", name).await?;
-        caller.require_domain(&domain).map(|()| domain)
+        actor.may(Action::ReadReports, Resource::Domain(&domain))?;
+        Ok(domain)
     }
 
-    async fn subject(&self, caller: &Caller, whose: Whose) -> Result<Subject, Problem> {
+    async fn subject(&self, actor: &Actor, whose: Whose) -> Result<Subject, Problem> {
         let (links, domain) = (&self.context.store.links, given(&whose.domain));
         match (given(&whose.code), given(&whose.tag)) {
             (Some(_), Some(_)) => Err(Problem::invalid("tag", "ask for a code or for a tag, not for both")),
             (Some(code), None) => {
-                let domain = self.domain(caller, domain).await?;
+                let domain = self.domain(actor, domain).await?;
                 let code = code
                     .parse()
                     .map_err(|error| Problem::not_found(format!("no link has that code: {error}")))?;
@@ -122,7 +123,7 @@ impl Reports {
                 Ok(Subject::Links(vec![link.id]))
             }
             (None, Some(tag)) => {
-                let domains = self.domains(caller, domain).await?;
+                let domains = self.domains(actor, domain).await?;
                 if tag.chars().count() > MAX_TAG_CHARS {
                     return Err(Problem::invalid(
                         "tag",
@@ -136,7 +137,7 @@ impl Reports {
                     tagged.filter(|(_, domain)| is_covered(domain)).map(|(id, _)| id).collect(),
                 ))
             }
-            (None, None) => Ok(Subject::Domains(self.domains(caller, domain).await?)),
+            (None, None) => Ok(Subject::Domains(self.domains(actor, domain).await?)),
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use firn_api::Problem;
 use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
-use firn_runtime::Problem;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;

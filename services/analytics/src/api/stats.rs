@@ -1,11 +1,9 @@
 //! The report: totals, a series and breakdowns.
 
 use actix_web::{HttpRequest, web};
+use firn_api::{Limit, Problem, Query, SignedIn};
 use firn_core::UnixMillis;
 use firn_core::stats::{self, DIMENSIONS, Dimension, Interval, MAX_VALUES, Point, Quarter, Share};
-use firn_runtime::Problem;
-use firn_runtime::api::{Limit, Query};
-use firn_runtime::auth::Reader;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -117,7 +115,7 @@ impl From<[Vec<Share>; DIMENSIONS]> for Breakdowns {
 #[utoipa::path(get, path = "/api/v1/stats", tag = "stats", params(Whose, When, Shape, Filters),
     responses((status = 200, description = "The report", body = Stats)))]
 pub(super) async fn get_stats(
-    Reader(caller): Reader,
+    SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(whose), Query(when), Query(filters)): (Query<Whose>, Query<When>, Query<Filters>),
@@ -129,8 +127,8 @@ pub(super) async fn get_stats(
         // Too many points are refused before the store does any work.
         lay_out(&span, shape.interval, &[])?;
     }
-    let _turn = REPORTS.take(caller.id).await?;
-    let mut question = reports.question(&caller, whose, &span, filters).await?;
+    let _turn = REPORTS.take(actor.id()).await?;
+    let mut question = reports.question(&actor, whose, &span, filters).await?;
     let covers_from =
         if question.filter.is_empty() { None } else { Some(reports.narrow_to_kept(&mut question).await?) };
     let mut report = reports.context.store.clicks.report(question).await?;

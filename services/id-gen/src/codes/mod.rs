@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use firn_core::code::Strategy;
 use firn_core::{Code, Id};
-use firn_runtime::{Context, Problem};
+use firn_runtime::Context;
+use firn_store::StoreError;
 
 use counter::Counted;
 use pool::Pool;
@@ -67,7 +68,7 @@ impl Codes {
 
     /// A code for the link `id`. If the insert finds it taken, the caller asks again with a new ID, and `collisions`
     /// says how often that has happened to this link.
-    pub async fn propose(&self, kind: CodeKind, id: Id, collisions: u32) -> Result<Code, Problem> {
+    pub(crate) async fn generate(&self, kind: CodeKind, id: Id, collisions: u32) -> Result<Code, StoreError> {
         let strategy = match kind {
             CodeKind::Default => self.strategy,
             CodeKind::By(strategy) => strategy,

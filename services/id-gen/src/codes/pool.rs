@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use firn_core::error::causes;
 use firn_core::{Code, Domain, LinkKey};
 use firn_runtime::Context;
-use firn_runtime::api::problem::causes;
 use firn_store::codes::Shelf;
 use firn_store::{Store, StoreError};
 use futures_util::{StreamExt, TryStreamExt, stream};

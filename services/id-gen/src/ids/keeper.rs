@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firn_core::UnixMillis;
+use firn_core::error::causes;
 use firn_core::snowflake::{Lease, MintError, Node, Obstacle, Terms, WorkerRow};
 use firn_runtime::Tasks;
-use firn_runtime::api::problem::causes;
 use firn_runtime::health::Health;
 use firn_store::workers::WorkerStore;
 use firn_store::{StoreError, Swap};

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use firn_core::snowflake::{Generator, Layout, MintError, Obstacle, Run, TimeError};
 use firn_core::{Id, UnixMillis};
-use firn_runtime::Problem;
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::Counter;
 use parking_lot::{Mutex, MutexGuard};
@@ -24,6 +23,17 @@ pub struct Minter {
     logged_at: Mutex<Option<Instant>>,
     minted: Counter<u64>,
     refusals: Counter<u64>,
+}
+
+/// Why no ID can be minted now.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub(crate) struct NotMinted {
+    /// As the metric labels it.
+    pub reason: &'static str,
+    cause: String,
+    /// When it is known how long that will last.
+    pub wait: Option<Duration>,
 }
 
 impl Minter {
@@ -46,12 +56,12 @@ impl Minter {
         }
     }
 
-    pub async fn next(&self) -> Result<Id, Problem> {
+    pub(crate) async fn mint(&self) -> Result<Id, NotMinted> {
         Ok(self.run(1).await?.first)
     }
 
     /// In rising order.
-    pub async fn batch(&self, count: usize) -> Result<Vec<Id>, Problem> {
+    pub(crate) async fn mint_many(&self, count: usize) -> Result<Vec<Id>, NotMinted> {
         let mut ids = Vec::with_capacity(count);
         while ids.len() < count {
             ids.extend(self.run(count - ids.len()).await?.ids());
@@ -68,7 +78,7 @@ impl Minter {
         std::mem::replace(&mut self.obstacle.lock(), obstacle)
     }
 
-    async fn run(&self, wanted: usize) -> Result<Run, Problem> {
+    async fn run(&self, wanted: usize) -> Result<Run, NotMinted> {
         let mut waited = Duration::ZERO;
         loop {
             // The clock is read under the lock, or a thread that was held up would seem to see it step back.
@@ -98,28 +108,27 @@ impl Minter {
         }
     }
 
-    fn refuse(&self, error: MintError) -> Problem {
+    fn refuse(&self, error: MintError) -> NotMinted {
         let [clock_behind, no_worker, before_epoch, used_up] = REASONS;
-        let problem = match error {
-            MintError::ClockBehind { ms } => Problem::unavailable(clock_behind, error.to_string())
-                .retry_after(Duration::from_millis(ms.unsigned_abs())),
-            MintError::Time(TimeError::BeforeEpoch { .. }) => {
-                Problem::unavailable(before_epoch, error.to_string())
+        let (reason, cause, wait) = match error {
+            MintError::ClockBehind { ms } => {
+                (clock_behind, error.to_string(), Some(Duration::from_millis(ms.unsigned_abs())))
             }
-            MintError::Time(TimeError::UsedUp { .. }) => Problem::unavailable(used_up, error.to_string()),
+            MintError::Time(TimeError::BeforeEpoch { .. }) => (before_epoch, error.to_string(), None),
+            MintError::Time(TimeError::UsedUp { .. }) => (used_up, error.to_string(), None),
             MintError::NotReserved | MintError::WaitUntil(_) => {
                 let cause = self.obstacle.lock().as_ref().map(ToString::to_string);
                 let silent = "the lease on the worker number has run out, as its store is not answering";
-                Problem::unavailable(no_worker, cause.unwrap_or(silent.into()))
+                (no_worker, cause.unwrap_or(silent.into()), None)
             }
         };
-        self.refusals.add(1, &[KeyValue::new("reason", problem.code())]);
+        self.refusals.add(1, &[KeyValue::new("reason", reason)]);
         let mut logged_at = self.logged_at.lock();
         if logged_at.is_none_or(|time| time.elapsed() >= LOG_EVERY) {
             *logged_at = Some(Instant::now());
-            tracing::error!(reason = problem.code(), error = %problem, "refusing to mint IDs");
+            tracing::error!(reason, error = cause, "refusing to mint IDs");
         }
-        problem
+        NotMinted { reason, cause, wait }
     }
 }
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use firn_core::UnixMillis;
+use firn_core::error::causes;
 use firn_core::snowflake::Layout;
 use firn_runtime::Context;
-use firn_runtime::api::problem::causes;
 use firn_store::StoreError;
 use firn_store::workers::{Etcd, RecordedLayout, WorkerStore};
 

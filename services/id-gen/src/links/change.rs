@@ -2,123 +2,125 @@
 
 use std::time::Duration;
 
-use actix_web::http::StatusCode;
-use firn_core::{Link, LinkKey, UnixMillis};
-use firn_runtime::Problem;
-use firn_runtime::auth::Caller;
-use firn_store::Swap;
+use backon::{BackoffBuilder, ExponentialBuilder};
+use firn_access::{Action, Actor, Resource};
+use firn_core::{Link, LinkKey};
 
-use super::view::etag;
-use super::{LinkFields, Links, history};
+use super::{LinkError, LinkFields, LinkName, Links};
+use crate::error::Failure;
 
-const MAX_ROUNDS: u32 = 30;
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(5))
+    .with_max_delay(Duration::from_millis(100))
+    .with_factor(1.3)
+    .with_jitter()
+    .with_max_times(30);
 
-/// The value of `If-Match`, if there was one.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Precondition<'a>(pub Option<&'a str>);
+/// Which versions of a link the caller means to change.
+#[derive(Default)]
+pub(crate) enum Condition<'a> {
+    #[default]
+    Any,
+    /// By [`version_tag`].
+    OneOf(Vec<&'a str>),
+}
 
-impl Precondition<'_> {
-    fn check(self, link: &Link) -> Result<(), Problem> {
-        let current = etag(link);
-        // A compressing proxy marks a tag as weak, and a shell eats its quotes.
-        let fits = |tag: &str| {
-            tag == "*" || tag.trim_start_matches("W/").trim_matches('"') == current.trim_matches('"')
-        };
-        if self.0.is_none_or(|tags| tags.split(',').map(str::trim).any(fits)) {
-            return Ok(());
+/// With the ID, so that it cannot fit a later link of the same code.
+pub(crate) fn version_tag(link: &Link) -> String {
+    format!("{}-{}", link.id, link.version)
+}
+
+impl Condition<'_> {
+    fn check(&self, link: &Link) -> Result<(), LinkError> {
+        match self {
+            Self::OneOf(tags) if !tags.contains(&version_tag(link).as_str()) => Err(LinkError::Changed),
+            _ => Ok(()),
         }
-        let cause = "the link has changed since it was read; read it again";
-        Err(Problem::new(StatusCode::PRECONDITION_FAILED, "changed_meanwhile", cause).in_field("If-Match"))
     }
 }
 
 impl Links {
-    pub(super) async fn edit(
+    pub(crate) async fn edit(
         &self,
-        caller: &Caller,
-        key: &LinkKey,
+        actor: &Actor,
+        name: LinkName<'_>,
         fields: LinkFields,
-        condition: Precondition<'_>,
-    ) -> Result<Link, Problem> {
-        let fields = fields.hashed(caller).await?;
-        self.change(caller, key, |link| {
+        condition: Condition<'_>,
+    ) -> Result<Link, LinkError> {
+        let key = self.key(actor, Action::WriteLinks, name).await?;
+        let fields = fields.hashed(actor).await?;
+        self.change(actor, &key, |link| {
             condition.check(link)?;
             let before = link.clone();
             self.apply(&fields, link)?;
-            self.check(link, Some(&before))
+            Ok(self.check(link, Some(&before))?)
         })
         .await
     }
 
-    pub(super) async fn remove(
+    /// It keeps its code, its clicks and its history.
+    pub(crate) async fn delete(
         &self,
-        caller: &Caller,
-        key: &LinkKey,
-        purge: bool,
-        condition: Precondition<'_>,
-    ) -> Result<(), Problem> {
-        if purge {
-            self.purge(caller, key, condition).await
-        } else {
-            self.delete(caller, key, condition).await.map(drop)
-        }
+        actor: &Actor,
+        name: LinkName<'_>,
+        condition: Condition<'_>,
+    ) -> Result<(), LinkError> {
+        self.bury(actor, &self.key(actor, Action::WriteLinks, name).await?, condition).await.map(drop)
     }
 
-    async fn delete(
+    /// Deletes it if need be, then frees its code and erases its clicks and history.
+    pub(crate) async fn purge(
         &self,
-        caller: &Caller,
-        key: &LinkKey,
-        condition: Precondition<'_>,
-    ) -> Result<Link, Problem> {
-        self.change(caller, key, |link| condition.check(link).map(|()| link.deleted = true)).await
-    }
-
-    /// The row goes last, so that a purge which was cut short can be asked for again.
-    async fn purge(
-        &self,
-        caller: &Caller,
-        key: &LinkKey,
-        condition: Precondition<'_>,
-    ) -> Result<(), Problem> {
-        let mut link = self.stored(key).await?;
+        actor: &Actor,
+        name: LinkName<'_>,
+        condition: Condition<'_>,
+    ) -> Result<(), LinkError> {
+        let key = self.key(actor, Action::WriteLinks, name).await?;
+        let mut link = self.stored(&key).await?;
         if link.deleted {
             condition.check(&link)?;
         } else {
-            link = self.delete(caller, key, condition).await?;
+            link = self.bury(actor, &key, condition).await?;
         }
-        let store = &self.context.store;
-        store.clicks.purge(&link).await?;
-        store.usage.forget(link.id).await?;
-        // A tombstone never changes, so a stale purge means that another one came first.
-        self.write([link.key()], async move |store| store.purge(&link).await).await.map(drop)
+        Ok(self.erase(link).await?)
     }
 
-    pub(crate) async fn change(
+    pub(crate) async fn untag(&self, actor: &Actor, key: &LinkKey, tag: &str) -> Result<(), LinkError> {
+        let untag = |link: &mut Link| {
+            link.tags.retain(|carried| carried != tag);
+            Ok(())
+        };
+        match self.change(actor, key, untag).await {
+            // A link that was deleted meanwhile carries nothing.
+            Ok(_) | Err(LinkError::NotFound(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Answers with the tombstone.
+    async fn bury(&self, actor: &Actor, key: &LinkKey, condition: Condition<'_>) -> Result<Link, LinkError> {
+        self.change(actor, key, |link| condition.check(link).map(|()| link.deleted = true)).await
+    }
+
+    async fn change(
         &self,
-        caller: &Caller,
+        actor: &Actor,
         key: &LinkKey,
-        change: impl Fn(&mut Link) -> Result<(), Problem>,
-    ) -> Result<Link, Problem> {
-        for round in 0..MAX_ROUNDS {
+        change: impl Fn(&mut Link) -> Result<(), LinkError>,
+    ) -> Result<Link, LinkError> {
+        for pause in PAUSES.build() {
             let old = self.live(key).await?;
+            actor.may(Action::WriteLinks, Resource::Link(&old))?;
             let mut new = old.clone();
             change(&mut new)?;
             if new == old {
                 return Ok(old);
             }
-            new.version += 1;
-            new.updated_at = UnixMillis::now().max(old.updated_at);
-            let (event, written) = (history::event(caller, &old, &new), new.clone());
-            if self
-                .write([key.clone()], async move |store| store.replace(&old, &written, &event).await)
-                .await?
-                == Swap::Done
-            {
-                return Ok(new);
+            if let Some(written) = self.replace(actor, old, new).await? {
+                return Ok(written);
             }
-            tokio::time::sleep(Duration::from_millis(rand::random_range(0..=10 * u64::from(round + 1))))
-                .await;
+            tokio::time::sleep(pause).await;
         }
-        Err(Problem::unavailable("busy", "the link is being changed by too many callers at once; try again"))
+        Err(Failure::Busy("the link is being changed by too many callers at once; try again".into()).into())
     }
 }

@@ -3,18 +3,17 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use firn_access::{Actor, Turns, password};
+use firn_core::field::Field;
 use firn_core::link::RedirectStatus;
 use firn_core::rule::{Conditions, Rule};
 use firn_core::{Destination, Link, UnixMillis};
-use firn_runtime::admission::Turns;
-use firn_runtime::api::{Field, from_value};
-use firn_runtime::auth::Caller;
-use firn_runtime::{Problem, password};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::{Links, checks, utm};
+use super::{LinkError, Links, checks, utm};
+use crate::error::{Failure, Invalid};
+use crate::names::name;
 
 const MAX_PASSWORD_BYTES: usize = 1000;
 /// Visitors' passwords wait in the same queue, so keys keep it short.
@@ -101,28 +100,17 @@ pub(crate) struct RuleFields {
 
 impl LinkFields {
     /// Replaces the password with its hash. It is slow, so it is done once, outside any retry.
-    pub(super) async fn hashed(mut self, caller: &Caller) -> Result<Hashed, Problem> {
+    pub(super) async fn hashed(mut self, actor: &Actor) -> Result<Hashed, LinkError> {
         if let Field::Value(text) = self.password {
             if text.is_empty() || text.len() > MAX_PASSWORD_BYTES {
                 let cause = format!("a password holds from 1 to {MAX_PASSWORD_BYTES} bytes; null removes it");
-                return Err(Problem::invalid("password", cause));
+                return Err(Invalid::new("password", cause).into());
             }
-            let _turn = HASHING.take(caller.id).await?;
-            let hash =
-                password::hash(text).await.map_err(|busy| Problem::unavailable("busy", busy.to_string()))?;
+            let _turn = HASHING.take(actor.id()).await?;
+            let hash = password::hash(text).await.map_err(|busy| Failure::Busy(busy.to_string()))?;
             self.password = Field::Value(hash);
         }
         Ok(Hashed(self))
-    }
-}
-
-pub(super) fn editable(body: Map<String, Value>) -> Result<LinkFields, Problem> {
-    match ["code", "domain"].into_iter().find(|&field| body.contains_key(field)) {
-        Some(field) => Err(Problem::invalid(
-            field,
-            "this never changes, as the link may be in print; create another link",
-        )),
-        None => from_value(body.into()),
     }
 }
 
@@ -131,7 +119,7 @@ pub(super) struct Hashed(LinkFields);
 
 impl Links {
     /// The result is still to be checked as a whole.
-    pub(super) fn apply(&self, Hashed(fields): &Hashed, link: &mut Link) -> Result<(), Problem> {
+    pub(super) fn apply(&self, Hashed(fields): &Hashed, link: &mut Link) -> Result<(), Invalid> {
         let fields = fields.clone();
         link.url = self.url_after(&fields, &link.url)?;
         fields.title.store_in(&mut link.title);
@@ -143,7 +131,7 @@ impl Links {
         fields.max_clicks.store_in(&mut link.max_clicks);
         fields
             .fallback_url
-            .try_map(|url| self.destination("fallback_url", &url))?
+            .try_map(|url| self.destinations.parse("fallback_url", &url))?
             .store_in(&mut link.fallback_url);
         fields.redirect_status.store_or(&mut link.redirect_status, RedirectStatus::default());
         fields.forward_query.store_or(&mut link.forward_query, true);
@@ -153,11 +141,11 @@ impl Links {
         Ok(())
     }
 
-    fn url_after(&self, fields: &LinkFields, current: &Destination) -> Result<Destination, Problem> {
+    fn url_after(&self, fields: &LinkFields, current: &Destination) -> Result<Destination, Invalid> {
         let mut url = match &fields.url {
             Field::Absent => current.clone(),
-            Field::Null => return Err(Problem::invalid("url", "a link cannot be without one")),
-            Field::Value(text) => self.destination("url", text)?,
+            Field::Null => return Err(Invalid::new("url", "a link cannot be without one")),
+            Field::Value(text) => self.destinations.parse("url", text)?,
         };
         for (key, field) in [
             ("utm_source", &fields.utm_source),
@@ -168,7 +156,7 @@ impl Links {
         ] {
             // Beside a new URL, a null is a form's empty box, and must not strip what that URL has.
             if field.value().is_some() || (*field == Field::Null && fields.url == Field::Absent) {
-                url = self.destination(
+                url = self.destinations.parse(
                     key,
                     &utm::with_value(url.as_str(), key, field.value().map(|value| value.trim())),
                 )?;
@@ -177,7 +165,7 @@ impl Links {
         Ok(url)
     }
 
-    fn rules(&self, rules: Vec<RuleFields>) -> Result<Vec<Rule>, Problem> {
+    fn rules(&self, rules: Vec<RuleFields>) -> Result<Vec<Rule>, Invalid> {
         if rules.len() > checks::MAX_RULES {
             return Err(checks::too_many_rules());
         }
@@ -186,7 +174,7 @@ impl Links {
             when.country.iter_mut().for_each(|code| code.make_ascii_uppercase());
             Ok(Rule {
                 name: fields.name.map_or_else(|| format!("rule-{}", n + 1), |name| name.trim().into()),
-                url: self.destination(&format!("rules[{n}].url"), &fields.url)?,
+                url: self.destinations.parse(&format!("rules[{n}].url"), &fields.url)?,
                 when,
                 percent: fields.percent,
             })
@@ -195,8 +183,8 @@ impl Links {
     }
 }
 
-fn tags(tags: Vec<String>) -> Result<Vec<String>, Problem> {
-    let mut tags = tags.iter().map(|tag| checks::name("tags", tag)).collect::<Result<Vec<_>, _>>()?;
+fn tags(tags: Vec<String>) -> Result<Vec<String>, Invalid> {
+    let mut tags = tags.iter().map(|tag| name("tags", tag)).collect::<Result<Vec<_>, _>>()?;
     let mut seen = HashSet::new();
     tags.retain(|tag| seen.insert(tag.clone()));
     Ok(tags)

@@ -3,14 +3,13 @@
 
 use firn_core::link::State;
 use firn_core::{Link, UnixMillis};
-use firn_runtime::Problem;
-use firn_runtime::auth::Caller;
 use firn_store::links::{Claim, LinkQuery, Reservation};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::Links;
-use super::create::{Created, Draft, MAX_COLLISIONS, NewLink, no_free_code, taken};
+use super::create::{Created, Draft, Idempotency, MAX_COLLISIONS};
+use super::{LinkError, Links};
+use crate::error::Failure;
 
 const MAX_KEY_BYTES: usize = 255;
 /// Of the links to one destination, the newest that reuse considers.
@@ -27,32 +26,22 @@ struct Fulfilled {
 impl Links {
     pub(super) async fn create_once(
         &self,
-        draft: &Draft,
-        caller: &Caller,
-        key: &[u8],
-        body: NewLink,
-    ) -> Result<Created, Problem> {
+        draft: &Draft<'_>,
+        Idempotency { key, request }: Idempotency,
+    ) -> Result<Created, LinkError> {
         if key.is_empty() || key.len() > MAX_KEY_BYTES {
-            return Err(Problem::invalid(
-                "Idempotency-Key",
-                format!("a key holds from 1 to {MAX_KEY_BYTES} bytes"),
-            ));
+            return Err(LinkError::BadIdempotencyKey(format!("a key holds from 1 to {MAX_KEY_BYTES} bytes")));
         }
-        let mut body = Value::from(body.0);
-        // A quick digest of a password would undo its slow hash.
-        body["password"] = body["password"].is_string().into();
-        body.sort_all_objects();
-        let (name, request) = (format!("once:{}:{}", caller.id, digest(key)), digest(body.to_string()));
+        let (name, request) = (format!("once:{}:{}", draft.actor.id(), digest(key)), digest(request));
         let found = self.fulfil(draft, &name, &request, |_| true).await?;
         if found.reservation.request != request {
-            let cause = "this key was used for a different request in the last 24 hours";
-            return Err(Problem::invalid("Idempotency-Key", cause).with_code("idempotency_key_reused"));
+            return Err(LinkError::IdempotencyKeyReused);
         }
         let link = found.reservation.link;
         Ok(if found.is_mine { Created::New(link) } else { Created::Replayed(link) })
     }
 
-    pub(super) async fn create_or_reuse(&self, draft: &Draft) -> Result<Created, Problem> {
+    pub(super) async fn create_or_reuse(&self, draft: &Draft<'_>) -> Result<Created, LinkError> {
         let wanted = self.candidate(draft, 0).await?;
         let (code, conduct) = (draft.code.as_ref().ok(), conduct_of(&wanted));
         let serves = |link: &Link| {
@@ -62,7 +51,7 @@ impl Links {
         let query =
             LinkQuery { domains, url: Some(wanted.url.clone()), limit: CONSIDERED, ..LinkQuery::default() };
         // The oldest, so that a later plain creation does not change the answer.
-        if let Some(link) = self.context.store.links.list(&query).await?.links.into_iter().rfind(serves) {
+        if let Some(link) = self.store.links.list(&query).await?.links.into_iter().rfind(serves) {
             return Ok(Created::Reused(link));
         }
         let name = format!("reuse:{}", digest(json!([wanted.domain, code, conduct]).to_string()));
@@ -73,12 +62,12 @@ impl Links {
     /// Stores the link that is reserved under `name`, reserving one first if there is none that `serves`.
     async fn fulfil(
         &self,
-        draft: &Draft,
+        draft: &Draft<'_>,
         name: &str,
         request: &str,
         serves: impl Fn(&Link) -> bool,
-    ) -> Result<Fulfilled, Problem> {
-        let store = &self.context.store.links;
+    ) -> Result<Fulfilled, LinkError> {
+        let store = &self.store.links;
         let (mut held, mut mine) = (store.reservation(name).await?, None);
         for collisions in 0..MAX_COLLISIONS {
             let replacing = held.as_ref().map(|held| held.link.id);
@@ -88,7 +77,9 @@ impl Links {
                     Some(current) if current.id == reservation.link.id && (is_mine || serves(&current)) => {
                         return Ok(Fulfilled { reservation, current, is_mine });
                     }
-                    Some(holder) if is_mine && draft.code.is_ok() => return Err(taken(&holder)),
+                    Some(holder) if is_mine && draft.code.is_ok() => {
+                        return Err(LinkError::taken_by(&holder));
+                    }
                     _ => {}
                 }
             }
@@ -97,12 +88,12 @@ impl Links {
             held =
                 Some(store.reserve(name, replacing, &Reservation { request: request.into(), link }).await?);
         }
-        Err(no_free_code())
+        Err(Failure::NoFreeCode.into())
     }
 
     /// Makes sure that `link` is stored if it can be, and answers with whatever holds its key.
-    async fn complete(&self, link: &Link) -> Result<Option<Link>, Problem> {
-        let store = &self.context.store.links;
+    async fn complete(&self, link: &Link) -> Result<Option<Link>, LinkError> {
+        let store = &self.store.links;
         if let Some(holder) = store.get(&link.key()).await? {
             return Ok(Some(holder));
         }

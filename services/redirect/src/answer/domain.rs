@@ -10,7 +10,7 @@ use actix_web::http::{Method, StatusCode};
 use firn_core::Destination;
 use firn_core::domain::DomainRecord;
 use firn_core::visit::{decoded, location};
-use firn_runtime::directory::Snapshot;
+use firn_directory::Snapshot;
 
 use super::link::redirect;
 use crate::journal::Click;

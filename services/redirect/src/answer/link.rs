@@ -4,7 +4,7 @@ use actix_web::HttpResponse;
 use actix_web::http::StatusCode;
 use actix_web::http::header::{CACHE_CONTROL, HeaderValue, LOCATION};
 use firn_core::visit::{Choice, Closed, Target, query};
-use firn_runtime::directory::Snapshot;
+use firn_directory::Snapshot;
 
 use crate::cache::Cached;
 use crate::journal::Click;

@@ -10,8 +10,8 @@ use actix_web::dev::{Payload, RequestHead};
 use actix_web::http::header::CACHE_CONTROL;
 use actix_web::{HttpResponse, ResponseError};
 use bytes::Bytes;
+use firn_api::Problem;
 use firn_core::code::RESERVED;
-use firn_runtime::Problem;
 
 use self::domain::domain_of;
 use crate::cache::{Found, Lookup, Unavailable};

@@ -1,6 +1,5 @@
 //! What the cache holds.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -8,7 +7,7 @@ use std::time::Instant;
 
 use firn_core::Link;
 use firn_core::visit::Target;
-use firn_runtime::directory::Snapshot;
+use firn_directory::Snapshot;
 use prefetch_index::prefetch_index;
 
 use super::Key;
@@ -43,7 +42,7 @@ pub struct Cached {
     pub(super) bytes: u32,
     /// Usage only grows, and a new limit makes a new entry, so this is never taken back.
     spent: AtomicBool,
-    /// Names the last list of blocked hosts that let this link pass.
+    /// The last version of the blocked hosts that let this link pass.
     passed: AtomicU64,
 }
 
@@ -72,11 +71,8 @@ impl Cached {
 
     /// One blocked destination stops the whole link: a rule is an easy place to hide one.
     pub fn is_blocked(&self, directory: &Snapshot) -> bool {
-        if directory.blocked_hosts.is_empty() {
-            return false;
-        }
         // Finding a host means parsing a URL, which is too slow for every visit.
-        let list = foldhash::quality::FixedState::default().hash_one(directory.read_at);
+        let list = directory.blocks_version();
         if self.passed.load(Relaxed) == list {
             return false;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use firn_core::LinkKey;
-use firn_runtime::api::problem::causes;
+use firn_core::error::causes;
 use firn_store::StoreError;
 use foldhash::fast::RandomState;
 use parking_lot::Mutex;

@@ -1,5 +1,6 @@
 //! The checked types.
 
+mod block_list;
 mod code;
 mod destination;
 

@@ -48,6 +48,10 @@ async fn answers_as_recorded(app: &TestApp, record: &Value) {
     app.patch("/links/spring", json!({ "title": "Edited since" })).await.expect(200);
     app.visit("SPRING").await.expect(302);
     app.await_clicks("code=spring", 3).await;
+
+    let listed = app.get("/keys").await.text_at("/items/0/id");
+    app.delete(&format!("/keys/{listed}")).await.expect(204);
+    reader.get("/me").await.expect(401);
 }
 
 async fn sqlite_of(version: &Path) -> TestStore {

@@ -43,6 +43,9 @@ const ROUTES: &[(&str, &str, Scope, Elsewhere)] = &[
     ("GET /blocked-hosts", "/blocked-hosts", Admin, Refused),
     ("POST /blocked-hosts", "/blocked-hosts", Admin, Refused),
     ("DELETE /blocked-hosts/{name}", "/blocked-hosts/none.example", Admin, Refused),
+    ("GET /block-lists", "/block-lists", Admin, Refused),
+    ("PUT /block-lists/{name}", "/block-lists/feed", Admin, Refused),
+    ("DELETE /block-lists/{name}", "/block-lists/none", Admin, Refused),
     ("POST /import", "/import?domain=ours.example", Write, Refused),
     ("GET /export", "/export?domain=ours.example", Read, Refused),
     ("GET /stats", "/stats?domain=ours.example", Read, Refused),
@@ -59,6 +62,7 @@ fn body_for(route: &str) -> String {
         "POST /tags" | "POST /domains" | "POST /keys" | "POST /blocked-hosts" => {
             json!({ "name": "new.example" }).to_string()
         }
+        "PUT /block-lists/{name}" => "bad.example\n".into(),
         "POST /import" => "https://example.com/imported\n".into(),
         _ => String::new(),
     }

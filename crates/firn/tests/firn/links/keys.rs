@@ -105,6 +105,8 @@ async fn guessing_is_limited_by_address_and_locks_out_no_random_key() {
                 .contains_key("retry-after")
         );
         from(address, &stored).await.expect(200);
+        let unused = app.post("/keys", json!({ "name": "new" })).await.text_at("/key");
+        from(address, &unused).await.expect(200);
     }
     from("203.0.113.1", &app.key).await.expect(200);
     from("203.0.113.2", &app.key).await.expect(200);
@@ -133,4 +135,17 @@ async fn only_configured_origins_may_call_from_a_page() {
     assert_eq!(preflight("https://other.example").await.header(allowed), "");
     // The dashboard's own requests carry an origin too, and must go through.
     assert_eq!(call("https://other.example").await.expect(200).header(allowed), "");
+}
+
+#[tokio::test]
+async fn keys_and_tags_go_on_beyond_ten_thousand() {
+    let app = TestApp::start(Backend::Sqlite).await;
+    let db = rusqlite::Connection::open(app.store.folder().join("firn.db")).unwrap();
+    let fill = "WITH RECURSIVE n(i) AS (SELECT 10000 UNION SELECT i + 1 FROM n WHERE i < 20000)
+        INSERT INTO records SELECT kind, i, 1, json_object('name', '' || i) FROM n, (SELECT 'tag' AS kind UNION SELECT 'key')";
+    assert_eq!(db.execute(fill, []).unwrap(), 20_002);
+    app.post("/tags", json!({ "name": "newest" })).await.expect(201);
+    assert_eq!(column(&app.get("/tags?cursor=19999").await.json, "name"), ["20000", "newest"]);
+    let made = app.post("/keys", json!({ "name": "newest" })).await.expect(201);
+    app.with_key(&made.text_at("/key")).get("/me").await.expect(200);
 }

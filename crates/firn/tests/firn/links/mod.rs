@@ -2,6 +2,7 @@
 
 mod access;
 mod bad_input;
+mod block_lists;
 mod bulk;
 mod commands;
 mod directory;

@@ -27,12 +27,8 @@ fn every_route_in_the_source_is_described() {
                 resources(&path, found);
             } else {
                 let source = fs::read_to_string(path).unwrap();
-                found.extend(
-                    source
-                        .split("resource(\"")
-                        .skip(1)
-                        .map(|rest| rest.split('"').next().unwrap().to_owned()),
-                );
+                let paths = source.split(".route(").skip(1).filter_map(|rest| rest.split('"').nth(1));
+                found.extend(paths.map(str::to_owned));
             }
         }
     }
@@ -41,7 +37,7 @@ fn every_route_in_the_source_is_described() {
         resources(&workspace_root().join("services").join(service).join("src"), &mut found);
     }
     assert!(found.contains(&"/links/{code}".into()) && found.contains(&"/stats".into()));
-    for path in found.iter().filter(|path| *path != "/api/openapi.json") {
+    for path in found {
         assert!(description.contains(&format!("\"/api/v1{path}\"")), "{path} is not described");
     }
 }

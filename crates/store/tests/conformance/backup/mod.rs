@@ -129,8 +129,8 @@ async fn a_backup_that_lacks_a_line_or_is_of_a_newer_version_is_refused() {
     let mut text = String::new();
     flate2::read::GzDecoder::new(&saved(&filled().await).await[..]).read_to_string(&mut text).unwrap();
     assert!(Verified::read(packed(&text)).is_ok());
-    let newer = text.replacen("\"firn_backup\":1", "\"firn_backup\":2", 1);
-    assert!(matches!(Verified::read(packed(&newer)), Err(BackupError::TooNew(2))));
+    let newer = text.replacen("\"firn_backup\":1", "\"firn_backup\":3", 1);
+    assert!(matches!(Verified::read(packed(&newer)), Err(BackupError::TooNew(3))));
     for line in text.split_inclusive('\n') {
         assert!(Verified::read(packed(&text.replacen(line, "", 1))).is_err(), "without {line}");
     }

@@ -1,0 +1,144 @@
+//! From a secret to an actor, with limits on guessing and on each key's rate.
+
+use std::net::IpAddr;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwapOption;
+use firn_core::key::{ApiKey, Scope};
+use firn_core::{Id, UnixMillis};
+use firn_store::StoreError;
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota};
+use tokio::sync::Semaphore;
+
+use crate::attempts::{Attempts, network_of};
+use crate::secret::{has_own_shape, looks_random};
+use crate::{Actor, KeyCache, Lapsed, hash_secret};
+
+const ADMIN_ID: Id = Id::from_bits(0);
+/// Reads at once for addresses that are over their limit.
+const SPARE_READS: usize = 4;
+const SPARE_READ_WAIT: Duration = Duration::from_secs(1);
+
+pub struct SignIn {
+    admin: ArcSwapOption<AdminKey>,
+    keys: Arc<KeyCache>,
+    by_address: Attempts,
+    /// From all addresses together, at an admin key that could be guessed.
+    guesses: Attempts,
+    spare_reads: Semaphore,
+    /// Its keys are those that were valid at some time, so it needs no sweeping.
+    requests: DefaultKeyedRateLimiter<Id>,
+}
+
+struct AdminKey {
+    actor: Actor,
+    could_be_guessed: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SignInError {
+    #[error(transparent)]
+    Lapsed(#[from] Lapsed),
+    #[error("{cause}")]
+    TooMany { cause: &'static str, wait: Duration },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl SignIn {
+    /// Both limits are for a minute.
+    pub fn new(keys: Arc<KeyCache>, wrong_keys: NonZeroU32, requests: NonZeroU32) -> Self {
+        Self {
+            admin: ArcSwapOption::empty(),
+            keys,
+            by_address: Attempts::per_minute(wrong_keys.get()),
+            guesses: Attempts::per_minute(wrong_keys.get()),
+            spare_reads: Semaphore::new(SPARE_READS),
+            requests: DefaultKeyedRateLimiter::keyed(Quota::per_minute(requests)),
+        }
+    }
+
+    /// It revokes the one before.
+    pub fn set_admin_key(&self, secret: &str) {
+        let actor = Actor::new(ApiKey {
+            id: ADMIN_ID,
+            name: "admin".into(),
+            hash: hash_secret(secret),
+            scopes: vec![Scope::Admin],
+            domains: None,
+            created_at: UnixMillis(0),
+            expires_at: None,
+        });
+        let could_be_guessed = !looks_random(secret);
+        if could_be_guessed {
+            tracing::warn!(
+                "THE ADMIN KEY COULD BE GUESSED. Guesses are slowed from every address, so a stranger can lock you out. \
+                 Replace it with a random one: `firn keys rotate-admin --help` says how"
+            );
+        }
+        self.admin
+            .swap(Some(Arc::new(AdminKey { actor, could_be_guessed })))
+            .inspect(|old| old.actor.revoke());
+    }
+
+    pub async fn with_key(&self, secret: &str, client: Option<IpAddr>) -> Result<Actor, SignInError> {
+        let actor = self.identify(secret, client.map(network_of)).await?;
+        Ok(actor.confirm().map(|()| actor)?)
+    }
+
+    pub fn count_request(&self, actor: &Actor) -> Result<(), SignInError> {
+        self.requests.check_key(&actor.id()).map_err(|denied| SignInError::TooMany {
+            cause: "this key has made more requests in a minute than --rate-limit allows",
+            wait: denied.wait_time_from(self.requests.clock().now()),
+        })
+    }
+
+    /// Only hashes are compared, so timing says nothing about a secret.
+    async fn identify(&self, secret: &str, network: Option<IpAddr>) -> Result<Actor, SignInError> {
+        let (hash, admin) = (hash_secret(secret), self.admin.load_full());
+        let is_weak = admin.as_ref().is_some_and(|admin| admin.could_be_guessed);
+        let admin = admin.filter(|admin| admin.actor.key().hash == hash).map(|admin| admin.actor.clone());
+        // A random key passes the limits, so that strangers cannot lock its owner out.
+        if let Some(actor) = admin.clone().filter(|_| !is_weak).or_else(|| self.keys.cached(&hash)) {
+            return Ok(actor);
+        }
+        let now = Instant::now();
+        if let Err(wait) = self.by_address.begin(network, now) {
+            let stored = if has_own_shape(secret) { self.read_sparingly(&hash).await? } else { None };
+            return stored.ok_or(SignInError::TooMany {
+                cause: "too many wrong API keys came from this address",
+                wait,
+            });
+        }
+        if is_weak && !looks_random(secret) {
+            self.guesses.begin((), now).map_err(|wait| {
+                self.by_address.succeeded(network);
+                SignInError::TooMany { cause: "too many wrong API keys have come to this server", wait }
+            })?;
+        }
+        let found = match admin {
+            Some(admin) => {
+                self.guesses.succeeded(());
+                Ok(Some(admin))
+            }
+            None => self.keys.read(&hash).await,
+        };
+        if !matches!(found, Ok(None)) {
+            self.by_address.succeeded(network);
+        }
+        Ok(found?.ok_or(Lapsed::Revoked)?)
+    }
+
+    /// A real key may share its address with a guesser, whose guesses must not flood the store.
+    async fn read_sparingly(&self, hash: &str) -> Result<Option<Actor>, StoreError> {
+        let turn = tokio::time::timeout(SPARE_READ_WAIT, self.spare_reads.acquire()).await;
+        match self.keys.cached(hash) {
+            None if turn.is_ok() => self.keys.read(hash).await,
+            cached => Ok(cached),
+        }
+    }
+}

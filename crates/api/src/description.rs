@@ -1,0 +1,33 @@
+//! Joins the services' parts of the OpenAPI description, and adds what holds for every route.
+
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
+use utoipa::{PartialSchema, ToSchema};
+
+use super::ProblemBody;
+
+pub fn describe(parts: impl IntoIterator<Item = OpenApi>) -> OpenApi {
+    let mut whole = parts.into_iter().fold(OpenApi::default(), OpenApi::merge_from);
+    whole.info = Info::new("Firn", "1");
+    whole.info.description = Some(
+        "Short links, Snowflake IDs and click statistics. IDs are strings, and times are RFC 3339.".into(),
+    );
+    whole.security = Some(vec![SecurityRequirement::new("key", [""; 0])]);
+
+    let components = whole.components.get_or_insert_default();
+    components.add_security_scheme("key", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    components.schemas.insert(ProblemBody::name().into(), ProblemBody::schema());
+    let problem = Content::new(Some(Ref::from_schema_name(ProblemBody::name())));
+    let problem = ResponseBuilder::new().description("An error").content("application/problem+json", problem);
+    components.responses.insert("Problem".into(), problem.build().into());
+
+    for item in whole.paths.paths.values_mut() {
+        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete]
+            .into_iter()
+            .flatten()
+        {
+            operation.responses.responses.insert("default".into(), Ref::from_response_name("Problem").into());
+        }
+    }
+    whole
+}

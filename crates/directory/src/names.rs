@@ -1,0 +1,74 @@
+//! Between domains and the names that people know them by.
+
+use firn_api::Problem;
+use firn_core::domain::{HostName, HostNameError};
+use firn_core::{Domain, LinkKey};
+use firn_store::StoreError;
+
+use crate::{Directory, PublicUrl};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ResolveError {
+    #[error(transparent)]
+    NotAHost(#[from] HostNameError),
+    #[error("{0} is not registered; add it with `firn domains add {0}` or POST /api/v1/domains")]
+    Unregistered(HostName),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Directory {
+    pub fn public_url(&self) -> &PublicUrl {
+        &self.public_url
+    }
+
+    /// The domain that this host name stands for, if any. A registered name comes before the public URL's, so that
+    /// its links stay within reach if the public URL moves onto it.
+    pub fn find_domain(&self, name: &HostName) -> Option<Domain> {
+        if self.snapshot().domains.contains_key(name) {
+            Some(Domain::Named(name.clone()))
+        } else {
+            (name.as_str() == self.public_url.host()).then_some(Domain::Default)
+        }
+    }
+
+    /// The domain that a caller names; none named is the default one. It may be a removed domain.
+    pub async fn resolve(&self, name: Option<&str>) -> Result<Domain, ResolveError> {
+        let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(Domain::Default) };
+        let name: HostName = name.parse()?;
+        if self.find_domain(&name).is_none() {
+            // Another process may have registered it a moment ago.
+            self.catch_up().await?;
+        }
+        self.find_domain(&name).ok_or(ResolveError::Unregistered(name))
+    }
+
+    /// [`Directory::resolve`], for a request that names the domain in `field`.
+    pub async fn domain_named(&self, field: &str, name: Option<&str>) -> Result<Domain, Problem> {
+        self.resolve(name).await.map_err(|error| match error {
+            ResolveError::NotAHost(_) => Problem::invalid(field, error),
+            ResolveError::Unregistered(_) => Problem::invalid(field, error).with_code("unknown_domain"),
+            ResolveError::Store(error) => error.into(),
+        })
+    }
+
+    /// As the API shows it.
+    pub fn domain_name<'a>(&'a self, domain: &'a Domain) -> &'a str {
+        match domain {
+            Domain::Default => self.public_url.authority(),
+            Domain::Named(name) => name.as_str(),
+        }
+    }
+
+    /// With no final slash.
+    pub fn base_url(&self, domain: &Domain) -> String {
+        match domain {
+            Domain::Default => self.public_url.to_string(),
+            Domain::Named(name) => format!("https://{name}"),
+        }
+    }
+
+    pub fn short_url(&self, key: &LinkKey) -> String {
+        format!("{}/{}", self.base_url(&key.domain), key.code.as_path())
+    }
+}

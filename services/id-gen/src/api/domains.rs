@@ -1,0 +1,120 @@
+//! `/api/v1/domains`.
+
+use actix_web::{HttpResponse, web};
+use firn_api::{Json, Page, Problem, Query, SignedIn};
+use firn_core::domain::{DomainRecord, HostName};
+use firn_core::{Destination, Domain};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::paging::Paging;
+use crate::domains::DomainFields;
+use crate::operations::Operations;
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Domain)]
+pub(super) struct DomainView {
+    name: String,
+    /// The domain of `--public-url`, which also answers for any host that was never registered.
+    default: bool,
+    base_url: String,
+    #[schema(required)]
+    root_url: Option<Destination>,
+    #[schema(required)]
+    not_found_url: Option<Destination>,
+    forward_not_found: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewDomain {
+    name: HostName,
+    root_url: Option<String>,
+    not_found_url: Option<String>,
+    forward_not_found: Option<bool>,
+}
+
+/// List domains
+///
+/// The default one comes first.
+#[utoipa::path(get, path = "/api/v1/domains", tag = "domains", params(Paging),
+    responses((status = 200, description = "The domains that the key reaches", body = Page<DomainView>)))]
+pub(super) async fn list_domains(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    Query(paging): Query<Paging>,
+) -> Result<web::Json<Page<DomainView>>, Problem> {
+    let position = |view: &DomainView| if view.default { "!".into() } else { view.name.clone() };
+    let mut views: Vec<_> =
+        operations.domains.list(&actor).await?.into_iter().map(|record| view(&operations, record)).collect();
+    views.retain(|view| position(view).as_str() > paging.after());
+    views.sort_by_cached_key(position);
+    Ok(web::Json(Page::cut(views, paging.limit, position)))
+}
+
+/// Add a domain
+///
+/// Adding one that was removed brings its links back.
+#[utoipa::path(post, path = "/api/v1/domains", tag = "domains", request_body = NewDomain,
+    responses((status = 201, description = "The domain", body = DomainView)))]
+pub(super) async fn add_domain(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    Json(new): Json<NewDomain>,
+) -> Result<HttpResponse, Problem> {
+    let fields = DomainFields {
+        root_url: new.root_url.into(),
+        not_found_url: new.not_found_url.into(),
+        forward_not_found: new.forward_not_found.into(),
+    };
+    Ok(HttpResponse::Created()
+        .json(view(&operations, operations.domains.add(&actor, new.name, fields).await?)))
+}
+
+/// Show a domain
+#[utoipa::path(get, path = "/api/v1/domains/{name}", tag = "domains", params(("name" = String, Path)),
+    responses((status = 200, description = "The domain", body = DomainView)))]
+pub(super) async fn get_domain(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    name: web::Path<String>,
+) -> Result<HttpResponse, Problem> {
+    Ok(HttpResponse::Ok().json(view(&operations, operations.domains.get(&actor, &name).await?)))
+}
+
+/// Edit a domain
+#[utoipa::path(patch, path = "/api/v1/domains/{name}", tag = "domains", params(("name" = String, Path)), request_body = DomainFields,
+    responses((status = 200, description = "The domain", body = DomainView)))]
+pub(super) async fn edit_domain(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    name: web::Path<String>,
+    Json(fields): Json<DomainFields>,
+) -> Result<HttpResponse, Problem> {
+    Ok(HttpResponse::Ok().json(view(&operations, operations.domains.edit(&actor, &name, fields).await?)))
+}
+
+/// Remove a domain
+///
+/// It answers 410 from then on. Its links and their statistics are kept.
+#[utoipa::path(delete, path = "/api/v1/domains/{name}", tag = "domains", params(("name" = String, Path)),
+    responses((status = 204, description = "It is removed")))]
+pub(super) async fn remove_domain(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    name: web::Path<String>,
+) -> Result<HttpResponse, Problem> {
+    operations.domains.remove(&actor, &name).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+fn view(operations: &Operations, record: DomainRecord) -> DomainView {
+    DomainView {
+        name: operations.domains.directory.domain_name(&record.domain).into(),
+        default: record.domain == Domain::Default,
+        base_url: operations.domains.directory.base_url(&record.domain),
+        root_url: record.root_url,
+        not_found_url: record.not_found_url,
+        forward_not_found: record.forward_not_found,
+    }
+}

@@ -1,0 +1,96 @@
+//! `/api/v1/keys` and `/api/v1/me`.
+
+use actix_web::{HttpResponse, web};
+use firn_api::{Json, Page, Problem, Query, SignedIn};
+use firn_core::key::{ApiKey, Scope};
+use firn_core::{Id, UnixMillis};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::paging::Paging;
+use crate::keys::{KeyError, NewKey};
+use crate::operations::Operations;
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Key)]
+struct KeyView {
+    id: Id,
+    name: String,
+    /// The secret. It is answered once, when the key is made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<String>,
+    scopes: Vec<Scope>,
+    #[schema(required)]
+    domains: Option<Vec<String>>,
+    created_at: UnixMillis,
+    #[schema(required)]
+    expires_at: Option<UnixMillis>,
+}
+
+/// List keys
+///
+/// Oldest first. The server's own admin key is a setting, and is not among them.
+#[utoipa::path(get, path = "/api/v1/keys", tag = "keys", params(Paging),
+    responses((status = 200, description = "A page of keys, without their secrets", body = Page<KeyView>)))]
+pub(super) async fn list_keys(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    Query(paging): Query<Paging>,
+) -> Result<HttpResponse, Problem> {
+    let after = Some(paging.after()).filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
+    let after =
+        after.map_err(|_| Problem::invalid("cursor", "expected the `next_cursor` of an earlier page"))?;
+    let keys = operations.keys.list(&actor, after, paging.wanted()).await?;
+    let views = keys.iter().map(|key| view(&operations, key));
+    Ok(HttpResponse::Ok().json(Page::cut(views, paging.limit, |key| format!("{:019}", key.id.get()))))
+}
+
+/// Create a key
+#[utoipa::path(post, path = "/api/v1/keys", tag = "keys", request_body = NewKey,
+    responses((status = 201, description = "The key, with its secret", body = KeyView)))]
+pub(super) async fn create_key(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    Json(new): Json<NewKey>,
+) -> Result<HttpResponse, Problem> {
+    let (key, secret) = operations.keys.create(&actor, new).await?;
+    Ok(HttpResponse::Created().json(KeyView { key: Some(secret), ..view(&operations, &key) }))
+}
+
+/// Revoke a key
+///
+/// Every process refuses it within 60 seconds, and within one while the broker is up.
+#[utoipa::path(delete, path = "/api/v1/keys/{id}", tag = "keys", params(("id" = String, Path)),
+    responses((status = 204, description = "It is revoked")))]
+pub(super) async fn revoke_key(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    id: web::Path<String>,
+) -> Result<HttpResponse, Problem> {
+    operations.keys.revoke(&actor, id.parse().map_err(|_| KeyError::NotFound(id.to_string()))?).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+/// Show the key that is calling
+#[utoipa::path(get, path = "/api/v1/me", tag = "keys", responses((status = 200, description = "The key", body = KeyView)))]
+pub(super) async fn current_key(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+) -> HttpResponse {
+    HttpResponse::Ok().json(view(&operations, actor.key()))
+}
+
+fn view(operations: &Operations, key: &ApiKey) -> KeyView {
+    let names = |domains: &Vec<_>| {
+        domains.iter().map(|domain| operations.keys.directory.domain_name(domain).to_owned()).collect()
+    };
+    KeyView {
+        id: key.id,
+        name: key.name.clone(),
+        key: None,
+        scopes: key.scopes.clone(),
+        domains: key.domains.as_ref().map(names),
+        created_at: key.created_at,
+        expires_at: key.expires_at,
+    }
+}

@@ -1,0 +1,88 @@
+//! A link as the API shows it.
+
+use firn_api::Problem;
+use firn_core::link::{RedirectStatus, State};
+use firn_core::rule::Rule;
+use firn_core::{Code, Destination, Id, Link, UnixMillis};
+use firn_directory::Directory;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::links::{Links, version_tag};
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Link)]
+pub(crate) struct LinkView {
+    pub id: Id,
+    pub domain: String,
+    pub code: Code,
+    pub short_url: String,
+    pub url: Destination,
+    #[schema(required)]
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub state: State,
+    /// It leads to a blocked host, so visitors are refused whatever its state.
+    pub blocked: bool,
+    pub created_at: UnixMillis,
+    pub updated_at: UnixMillis,
+    pub disabled: bool,
+    #[schema(required)]
+    pub starts_at: Option<UnixMillis>,
+    #[schema(required)]
+    pub expires_at: Option<UnixMillis>,
+    #[schema(required)]
+    pub max_clicks: Option<u64>,
+    /// How much of `max_clicks` is gone.
+    #[schema(required)]
+    pub used_clicks: Option<u64>,
+    #[schema(required)]
+    pub fallback_url: Option<Destination>,
+    pub redirect_status: RedirectStatus,
+    pub forward_query: bool,
+    pub forward_path: bool,
+    pub has_password: bool,
+    pub rules: Vec<Rule>,
+    /// The total that another shortener had counted.
+    pub imported_clicks: u64,
+    /// For `If-Match`. A single link's answer has it as the `ETag` header too.
+    pub etag: String,
+}
+
+impl LinkView {
+    pub async fn read(links: &Links, link: Link) -> Result<Self, Problem> {
+        let used = links.used_clicks(&link).await?;
+        Ok(Self::new(&links.directory, link, used))
+    }
+
+    pub fn new(directory: &Directory, link: Link, used: u64) -> Self {
+        let snapshot = directory.snapshot();
+        let blocked = link.destinations().any(|destination| snapshot.blocker_of(destination).is_some());
+        Self {
+            domain: directory.domain_name(&link.domain).into(),
+            short_url: directory.short_url(&link.key()),
+            state: link.state(UnixMillis::now(), used),
+            blocked,
+            etag: format!("\"{}\"", version_tag(&link)),
+            used_clicks: link.max_clicks.map(|_| used),
+            has_password: link.password_hash.is_some(),
+            id: link.id,
+            code: link.code,
+            url: link.url,
+            title: link.title,
+            tags: link.tags,
+            created_at: link.created_at,
+            updated_at: link.updated_at,
+            disabled: link.disabled,
+            starts_at: link.starts_at,
+            expires_at: link.expires_at,
+            max_clicks: link.max_clicks,
+            fallback_url: link.fallback_url,
+            redirect_status: link.redirect_status,
+            forward_query: link.forward_query,
+            forward_path: link.forward_path,
+            rules: link.rules,
+            imported_clicks: link.imported_clicks,
+        }
+    }
+}

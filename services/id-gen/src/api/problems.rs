@@ -1,0 +1,161 @@
+//! The one table from the operations' errors to statuses and codes.
+
+use std::io;
+
+use actix_web::http::StatusCode;
+use firn_api::Problem;
+use firn_import::FileError;
+
+use crate::blocks::BlockError;
+use crate::domains::DomainError;
+use crate::error::{Failure, Fault, Invalid};
+use crate::ids::desk::IdsError;
+use crate::import::ImportError;
+use crate::keys::KeyError;
+use crate::links::LinkError;
+use crate::tags::TagError;
+
+impl From<Invalid> for Problem {
+    fn from(Invalid { field, cause, fault }: Invalid) -> Self {
+        Self::invalid(field, cause).with_code(match fault {
+            Fault::Value => "invalid_value",
+            Fault::Url => "invalid_url",
+            Fault::UrlTooLong => "url_too_long",
+            Fault::Scheme => "scheme_not_allowed",
+            Fault::BlockedHost => "blocked_host",
+            Fault::Loop => "self_link",
+            Fault::UnknownDomain => "unknown_domain",
+        })
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(error: Failure) -> Self {
+        let detail = error.to_string();
+        match error {
+            Failure::Store(error) => error.into(),
+            Failure::NoTurn(error) => error.into(),
+            Failure::NotMinted(error) => {
+                error.wait.into_iter().fold(Self::unavailable(error.reason, detail), Self::retry_after)
+            }
+            Failure::Busy(_) => Self::unavailable("busy", detail),
+            Failure::NoFreeCode => Self::unavailable("no_free_code", detail),
+            Failure::Internal(cause) => Self::internal(&*cause),
+        }
+    }
+}
+
+impl From<LinkError> for Problem {
+    fn from(error: LinkError) -> Self {
+        let detail = error.to_string();
+        match error {
+            LinkError::NotFound(_) => Self::not_found(detail),
+            LinkError::CodeTaken(_) | LinkError::CodeOfDeletedLink(_) => {
+                Self::conflict("code_taken", detail).in_field("code")
+            }
+            LinkError::Changed => {
+                Self::new(StatusCode::PRECONDITION_FAILED, "changed_meanwhile", detail).in_field("If-Match")
+            }
+            LinkError::BadIdempotencyKey(_) => Self::invalid("Idempotency-Key", detail),
+            LinkError::IdempotencyKeyReused => {
+                Self::invalid("Idempotency-Key", detail).with_code("idempotency_key_reused")
+            }
+            LinkError::Denied(denied) => denied.into(),
+            LinkError::Invalid(invalid) => invalid.into(),
+            LinkError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<DomainError> for Problem {
+    fn from(error: DomainError) -> Self {
+        let detail = error.to_string();
+        match error {
+            DomainError::NotFound(_) => Self::not_found(detail),
+            DomainError::Exists(_) => Self::conflict("domain_exists", detail).in_field("name"),
+            DomainError::IsDefault => Self::conflict("default_domain", detail),
+            DomainError::TooMany => Self::conflict("limit_reached", detail),
+            DomainError::Denied(denied) => denied.into(),
+            DomainError::Invalid(invalid) => invalid.into(),
+            DomainError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<TagError> for Problem {
+    fn from(error: TagError) -> Self {
+        let detail = error.to_string();
+        match error {
+            TagError::NotFound(_) => Self::not_found(detail),
+            TagError::Exists => Self::conflict("tag_exists", detail).in_field("name"),
+            TagError::InUse => Self::conflict("tag_in_use", detail),
+            TagError::Link(error) => error.into(),
+            TagError::Denied(denied) => denied.into(),
+            TagError::Invalid(invalid) => invalid.into(),
+            TagError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<KeyError> for Problem {
+    fn from(error: KeyError) -> Self {
+        let detail = error.to_string();
+        match error {
+            KeyError::NotFound(_) => Self::not_found(detail),
+            KeyError::Denied(denied) => denied.into(),
+            KeyError::Invalid(invalid) => invalid.into(),
+            KeyError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<BlockError> for Problem {
+    fn from(error: BlockError) -> Self {
+        let detail = error.to_string();
+        match error {
+            BlockError::NotFound(_) => Self::not_found(detail),
+            BlockError::Exists(_) => Self::conflict("host_blocked", detail).in_field("name"),
+            BlockError::TooManyLists(_) => Self::conflict("limit_reached", detail),
+            BlockError::UpgradeUnfinished => Self::conflict("upgrade_unfinished", detail),
+            BlockError::Denied(denied) => denied.into(),
+            BlockError::Invalid(invalid) => invalid.into(),
+            BlockError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<IdsError> for Problem {
+    fn from(error: IdsError) -> Self {
+        match error {
+            IdsError::Denied(denied) => denied.into(),
+            IdsError::Invalid(invalid) => invalid.into(),
+            IdsError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<ImportError> for Problem {
+    fn from(error: ImportError) -> Self {
+        let detail = error.to_string();
+        match error {
+            ImportError::DomainDenied { domain, denied } => Self::from(denied).in_field(&domain),
+            ImportError::CannotRegister(_) => Self::forbidden("missing_scope", detail),
+            ImportError::Interrupted => Self::unavailable("interrupted", detail),
+            ImportError::File(FileError::Malformed(cause)) => Self::malformed(cause).in_field("body"),
+            ImportError::File(FileError::Unclear { option, cause }) => {
+                Self::invalid(option, cause).with_code("unclear_file")
+            }
+            ImportError::File(FileError::RowTooLong(_)) => Self::too_large(detail).in_field("body"),
+            ImportError::File(FileError::Io(error)) => no_room(error),
+            ImportError::File(error @ FileError::Stopped) => Self::internal(&error),
+            ImportError::Lapsed(lapsed) => lapsed.into(),
+            ImportError::Link(error) => error.into(),
+            ImportError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+pub(super) fn no_room(error: io::Error) -> Problem {
+    let detail = format!("the server cannot keep the file on its disk while it reads it ({})", error.kind());
+    Problem::unavailable("no_room", detail).logging(&error)
+}

@@ -1,0 +1,86 @@
+//! The operations on blocked hosts, which no link may lead to.
+
+mod lists;
+
+use std::sync::Arc;
+
+use firn_access::{Action, Actor, Denied, Resource};
+use firn_core::UnixMillis;
+use firn_core::domain::{BlockedHost, HostName};
+use firn_directory::Directory;
+use firn_store::Swap;
+use firn_store::registry::Registry;
+
+pub(crate) use self::lists::{MAX_FILE_BYTES, SkippedLine};
+use crate::error::{Failure, Invalid};
+
+pub(crate) struct Blocks {
+    pub registry: Registry,
+    pub directory: Arc<Directory>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BlockError {
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0} is blocked already")]
+    Exists(HostName),
+    #[error("a server holds at most {0} block lists")]
+    TooManyLists(usize),
+    #[error("older replicas would ignore a block list: once none runs, run `firn migrate --finish`")]
+    UpgradeUnfinished,
+    #[error(transparent)]
+    Denied(#[from] Denied),
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error(transparent)]
+    Failed(Failure),
+}
+
+impl<T> From<T> for BlockError
+where
+    Failure: From<T>,
+{
+    fn from(failure: T) -> Self {
+        Self::Failed(failure.into())
+    }
+}
+
+impl Blocks {
+    /// Those that were blocked one by one: the first `limit` beyond `after`.
+    pub async fn hosts(
+        &self,
+        actor: &Actor,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<BlockedHost>, BlockError> {
+        actor.may(Action::ManageBlockedHosts, Resource::Server)?;
+        Ok(self.registry.page(after, limit).await?)
+    }
+
+    pub async fn block(&self, actor: &Actor, name: HostName) -> Result<BlockedHost, BlockError> {
+        actor.may(Action::ManageBlockedHosts, Resource::Server)?;
+        let host = BlockedHost { name, created_at: UnixMillis::now() };
+        if self.registry.put(None, &host).await? == Swap::Stale {
+            return Err(BlockError::Exists(host.name));
+        }
+        self.directory.announce().await;
+        Ok(host)
+    }
+
+    pub async fn unblock(&self, actor: &Actor, name: &str) -> Result<(), BlockError> {
+        actor.may(Action::ManageBlockedHosts, Resource::Server)?;
+        let not_blocked = || BlockError::NotFound(format!("{name} is not on the list of blocked hosts"));
+        let host: HostName = name.parse().map_err(|_| not_blocked())?;
+        if !self.registry.remove::<BlockedHost>(host.as_str()).await? {
+            return Err(match self.directory.snapshot().blocker_of_host(host.as_str()) {
+                Some((entry, Some(list))) => BlockError::NotFound(format!(
+                    "{entry} is on the block list {list}: take it out of the file, and load that again"
+                )),
+                _ => not_blocked(),
+            });
+        }
+        self.directory.announce().await;
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! Where links and domains may lead.
+
+use std::sync::Arc;
+
+use firn_core::destination::{DestinationError, NEVER_ALLOWED};
+use firn_core::{Destination, Domain};
+use firn_directory::Directory;
+use percent_encoding::percent_decode_str;
+use url::Position;
+
+use crate::error::{Fault, Invalid};
+
+#[derive(Clone)]
+pub(crate) struct Destinations {
+    pub directory: Arc<Directory>,
+    /// Beside http and https.
+    pub schemes: Vec<String>,
+}
+
+impl Destinations {
+    pub fn parse(&self, field: &str, text: &str) -> Result<Destination, Invalid> {
+        Destination::parse(text, &self.schemes).map_err(|error| {
+            let fault = match error {
+                DestinationError::TooLong => Fault::UrlTooLong,
+                DestinationError::Scheme(_) | DestinationError::UnsafeScheme(_) => Fault::Scheme,
+                _ => Fault::Url,
+            };
+            Invalid::new(field, error).because(fault)
+        })
+    }
+
+    pub fn check_unblocked(&self, field: &str, destination: &Destination) -> Result<(), Invalid> {
+        match self.directory.snapshot().blocker_of(destination) {
+            Some(host) => {
+                Err(Invalid::new(field, format!("links to {host} are blocked here"))
+                    .because(Fault::BlockedHost))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The decoded path that `destination` asks of `domain`, with no leading slash, if it leads there at all.
+    pub fn path_on(&self, domain: &Domain, destination: &Destination) -> Option<String> {
+        let url = destination.to_url().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let directory = &self.directory;
+        let authority = url[Position::BeforeHost..Position::AfterPort].trim_end_matches('.');
+        let base = if *domain == Domain::Default { directory.public_url().path() } else { "" };
+        let path = url.path().strip_prefix(base).filter(|_| authority == directory.domain_name(domain))?;
+        Some(percent_decode_str(path.strip_prefix('/').unwrap_or(path)).decode_utf8_lossy().into_owned())
+    }
+}
+
+/// For `--allow-schemes`.
+pub(crate) fn scheme(text: &str) -> Result<String, String> {
+    let scheme = text.trim().trim_end_matches([':', '/']).to_ascii_lowercase();
+    if NEVER_ALLOWED.contains(&scheme.as_str()) {
+        return Err(format!("{scheme} can never be allowed"));
+    }
+    let is_scheme = url::Url::parse(&format!("{scheme}://x")).is_ok_and(|url| url.scheme() == scheme);
+    if is_scheme { Ok(scheme) } else { Err("expected schemes such as tel,mailto".into()) }
+}

@@ -1,0 +1,129 @@
+//! Stores one batch. Every step can be repeated, so a rerun finishes whatever a crash left undone.
+
+use std::sync::Arc;
+
+use backon::{ExponentialBuilder, Retryable};
+use firn_core::domain::HostName;
+use firn_core::link::State;
+use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis};
+use firn_import::report::Outcome;
+use firn_import::{Draft, Entry, Verdict};
+
+use super::ImportError;
+use super::job::Job;
+use super::row::{Batch, Candidate, Lost, Row};
+use crate::domains::{DomainError, DomainFields};
+use crate::error::Failure;
+use crate::links::MAX_TITLE_CHARS;
+
+impl Job {
+    pub(super) async fn store(self: Arc<Self>, entries: Vec<Entry>) -> Result<Batch, ImportError> {
+        let ids =
+            if self.dry_run { Vec::new() } else { self.links().minter.mint_many(entries.len()).await? };
+        let ids = ids.into_iter().chain(std::iter::repeat(Id::from_bits(0)));
+        let now = UnixMillis::now();
+        let mut rows: Vec<_> =
+            entries.into_iter().zip(ids).map(|(entry, id)| self.row(entry, id, now)).collect();
+        let new_domains = self.register_domains(&mut rows).await?;
+
+        let candidates = rows.iter_mut().filter_map(|row| row.candidate.as_deref_mut());
+        let (mut coded, uncoded): (Vec<_>, Vec<_>) = candidates.partition(|candidate| candidate.has_code);
+        self.claim(&mut coded, |link, holder| link.url == holder.url).await?;
+        self.store_uncoded(uncoded).await?;
+        for row in &mut rows {
+            let Some(candidate) = &row.candidate else { continue };
+            if let Some(rival) = &candidate.rival {
+                (row.outcome, row.reason) = (Outcome::Conflict, Some(conflict(rival)));
+            } else if candidate.twin.is_some() || (self.dry_run && candidate.repeated) {
+                row.outcome = Outcome::Existing;
+            }
+        }
+        if !self.dry_run {
+            self.record_clicks(&rows).await?;
+        }
+        Ok(Batch { rows, new_domains })
+    }
+
+    fn row(&self, Entry { line, row, old, verdict }: Entry, id: Id, now: UnixMillis) -> Row {
+        let (outcome, reason, candidate) = match verdict {
+            Verdict::Link(draft) => match self.candidate(*draft, id, now) {
+                Ok(candidate) => (Outcome::Created, None, Some(Box::new(candidate))),
+                Err(error) => (Outcome::Rejected, Some(error.to_string()), None),
+            },
+            Verdict::Skipped(reason) => (Outcome::Skipped, Some(reason), None),
+            Verdict::Conflict(reason) => (Outcome::Conflict, Some(reason), None),
+            Verdict::Rejected(reason) => (Outcome::Rejected, Some(reason), None),
+        };
+        Row { line, row, old, outcome, reason, candidate }
+    }
+
+    fn candidate(&self, mut draft: Draft, id: Id, now: UnixMillis) -> Result<Candidate, ImportError> {
+        let domain = self.domain_of(&draft);
+        self.admit_domain(&domain)?;
+        // Some products take a page's whole text for its title, and that is no reason to lose the link.
+        let end = draft
+            .title
+            .as_ref()
+            .and_then(|title| title.char_indices().nth(MAX_TITLE_CHARS))
+            .map(|(end, _)| end);
+        if let Some((title, end)) = draft.title.as_mut().zip(end) {
+            title.truncate(end);
+        }
+        let lost =
+            Lost { password: draft.protected, routing: draft.lost_routing, end_of_title: end.is_some() };
+        let (has_code, used_clicks, repeated) = (draft.code.is_some(), draft.used_clicks, draft.repeated);
+        let code = match draft.code.take() {
+            Some(code) => code,
+            None => format!("~{id}").parse::<Code>().map_err(Failure::internal)?,
+        };
+        let mut link = draft.into_link(id, LinkKey { domain, code }, now);
+        self.links().admit(&self.actor, &mut link)?;
+        let verifiable =
+            link.state(now, 0) == State::Active && link.max_clicks.is_none() && link.rules.is_empty();
+        Ok(Candidate { link, has_code, used_clicks, repeated, verifiable, lost, twin: None, rival: None })
+    }
+
+    async fn register_domains(&self, rows: &mut [Row]) -> Result<Vec<HostName>, ImportError> {
+        let mut added = Vec::new();
+        for row in rows {
+            let domain = row.candidate.as_ref().map(|candidate| &candidate.link.domain);
+            let Some(Domain::Named(host)) = domain.filter(|domain| self.is_new(domain)) else {
+                continue;
+            };
+            let registered = if self.dry_run {
+                Ok(())
+            } else {
+                self.importer.domains.add(&self.actor, host.clone(), DomainFields::default()).await.map(drop)
+            };
+            match registered {
+                Ok(()) | Err(DomainError::Exists(_)) => added.push(host.clone()),
+                Err(DomainError::Failed(failure)) => return Err(failure.into()),
+                Err(full) => {
+                    (row.outcome, row.reason, row.candidate) =
+                        (Outcome::Rejected, Some(full.to_string()), None)
+                }
+            }
+        }
+        Ok(added)
+    }
+
+    /// Of the twins too, since an earlier run may have ended between their two writes.
+    async fn record_clicks(&self, rows: &[Row]) -> Result<(), ImportError> {
+        let candidates = rows.iter().filter_map(|row| row.candidate.as_ref());
+        let stored =
+            candidates.filter(|new| new.rival.is_none()).map(|new| new.twin.as_deref().unwrap_or(&new.link));
+        let links: Vec<_> = stored.filter(|link| link.imported_clicks > 0).cloned().collect();
+        if links.is_empty() {
+            return Ok(());
+        }
+        Ok((|| self.links().store.clicks.record_imported(&links)).retry(ExponentialBuilder::new()).await?)
+    }
+}
+
+fn conflict(rival: &Link) -> String {
+    if rival.deleted {
+        format!("{} belonged to a link that was deleted; delete it with purge to free the code", rival.code)
+    } else {
+        format!("{} is taken by a link to {}, which was left alone", rival.code, rival.url)
+    }
+}

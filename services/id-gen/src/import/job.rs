@@ -1,0 +1,38 @@
+//! What one import was asked to do, and by whom.
+
+use std::sync::Arc;
+
+use firn_access::Actor;
+use firn_runtime::Tasks;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::domains::Domains;
+use crate::links::Links;
+
+pub(crate) struct Importer {
+    pub links: Arc<Links>,
+    pub domains: Domains,
+    pub tasks: Tasks,
+    pub is_on_cql: bool,
+}
+
+pub(crate) struct Job {
+    pub importer: Arc<Importer>,
+    pub actor: Actor,
+    pub dry_run: bool,
+    pub streamed: Option<Streamed>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Streamed {
+    Problems,
+    All,
+}
+
+impl Job {
+    pub(super) fn links(&self) -> &Links {
+        &self.importer.links
+    }
+}

@@ -1,0 +1,44 @@
+//! Why an operation on a link was not carried out.
+
+use firn_access::Denied;
+use firn_core::{Code, Link};
+
+use crate::error::{Failure, Invalid};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LinkError {
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0} is already taken; choose another, or edit that link")]
+    CodeTaken(Code),
+    #[error("{0} belonged to a link that was deleted; delete it with purge to free the code")]
+    CodeOfDeletedLink(Code),
+    #[error("the link has changed since it was read; read it again")]
+    Changed,
+    #[error("{0}")]
+    BadIdempotencyKey(String),
+    #[error("this key was used for a different request in the last 24 hours")]
+    IdempotencyKeyReused,
+    #[error(transparent)]
+    Denied(#[from] Denied),
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error(transparent)]
+    Failed(Failure),
+}
+
+impl<T> From<T> for LinkError
+where
+    Failure: From<T>,
+{
+    fn from(failure: T) -> Self {
+        Self::Failed(failure.into())
+    }
+}
+
+impl LinkError {
+    pub fn taken_by(holder: &Link) -> Self {
+        let code = holder.code.clone();
+        if holder.deleted { Self::CodeOfDeletedLink(code) } else { Self::CodeTaken(code) }
+    }
+}

@@ -1,0 +1,49 @@
+//! All that a caller can ask of this service. Each way in is a thin adapter over these.
+
+use std::sync::Arc;
+
+use firn_runtime::Context;
+
+use crate::blocks::Blocks;
+use crate::codes::Codes;
+use crate::destinations::Destinations;
+use crate::domains::Domains;
+use crate::ids::minter::Minter;
+use crate::import::Importer;
+use crate::keys::Keys;
+use crate::links::{LinkSettings, Links};
+use crate::tags::Tags;
+
+pub(crate) struct Operations {
+    pub links: Arc<Links>,
+    pub importer: Arc<Importer>,
+    pub domains: Domains,
+    pub tags: Tags,
+    pub keys: Keys,
+    pub blocks: Blocks,
+}
+
+impl Operations {
+    pub fn new(context: &Context, minter: Arc<Minter>, codes: Arc<Codes>, settings: LinkSettings) -> Self {
+        let (registry, directory) = (|| context.store.registry.clone(), || context.directory.clone());
+        let destinations = Destinations { directory: directory(), schemes: settings.allow_schemes };
+        let domains =
+            Domains { registry: registry(), directory: directory(), destinations: destinations.clone() };
+        let keys = Keys { registry: registry(), directory: directory(), minter: minter.clone() };
+        let (store, bus) = (context.store.clone(), context.bus.clone());
+        let links = Arc::new(Links { store, bus, directory: directory(), destinations, minter, codes });
+        Self {
+            importer: Arc::new(Importer {
+                links: links.clone(),
+                domains: domains.clone(),
+                tasks: context.tasks.clone(),
+                is_on_cql: context.settings.storage.store.is_some(),
+            }),
+            tags: Tags(links.clone()),
+            blocks: Blocks { registry: registry(), directory: directory() },
+            links,
+            domains,
+            keys,
+        }
+    }
+}
