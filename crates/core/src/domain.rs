@@ -69,6 +69,21 @@ impl HostName {
     }
 }
 
+/// The product that shares this host among its users, who cannot take it along. No visit to it ever reaches Firn.
+pub fn shared_by(host: &str) -> Option<&'static str> {
+    const SHARED: [(&str, &str); 8] = [
+        ("bit.ly", "Bitly"),
+        ("j.mp", "Bitly"),
+        ("dub.sh", "Dub"),
+        ("kutt.it", "Kutt"),
+        ("rebrand.ly", "Rebrandly"),
+        ("rb.gy", "Rebrandly"),
+        ("short.gy", "Short.io"),
+        ("tinyurl.com", "TinyURL"),
+    ];
+    SHARED.into_iter().find(|(shared, _)| shared.eq_ignore_ascii_case(host)).map(|(_, product)| product)
+}
+
 impl FromStr for HostName {
     type Err = HostNameError;
 

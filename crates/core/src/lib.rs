@@ -4,6 +4,7 @@ pub mod agent;
 pub mod base62;
 pub mod block_list;
 pub mod code;
+pub mod country;
 pub mod destination;
 pub mod domain;
 pub mod error;

@@ -142,6 +142,14 @@ impl Link {
         }
     }
 
+    /// [`Link::destinations`], each with its field, such as `rules[1].url`.
+    pub fn named_destinations(&self) -> impl Iterator<Item = (String, &Destination)> {
+        let own = [("url".into(), &self.url)].into_iter();
+        let fallback = self.fallback_url.iter().map(|url| ("fallback_url".into(), url));
+        own.chain(fallback)
+            .chain(self.rules.iter().enumerate().map(|(n, rule)| (format!("rules[{n}].url"), &rule.url)))
+    }
+
     /// Everywhere that the link can lead.
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> {
         [&self.url].into_iter().chain(&self.fallback_url).chain(self.rules.iter().map(|rule| &rule.url))

@@ -2,8 +2,9 @@
 
 use firn_api::Problem;
 use firn_core::domain::{HostName, HostNameError};
-use firn_core::{Domain, LinkKey};
+use firn_core::{Destination, Domain, LinkKey};
 use firn_store::StoreError;
+use url::Position;
 
 use crate::{Directory, PublicUrl};
 
@@ -50,6 +51,21 @@ impl Directory {
             ResolveError::Unregistered(_) => Problem::invalid(field, error).with_code("unknown_domain"),
             ResolveError::Store(error) => error.into(),
         })
+    }
+
+    /// If `destination` leads to this server: the domain, and the path as a visit has it, with no leading slash.
+    pub fn place_of(&self, destination: &Destination) -> Option<(Domain, String)> {
+        let url = destination.to_url().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let authority = url[Position::BeforeHost..Position::AfterPort].trim_end_matches('.');
+        let domain = self.snapshot().domain_for(authority, &self.public_url).domain.clone();
+        let base = match domain {
+            Domain::Default => {
+                Some(self.public_url.path()).filter(|_| authority == self.public_url.authority())?
+            }
+            Domain::Named(_) => "",
+        };
+        let path = url.path().strip_prefix(base)?;
+        Some((domain, path.strip_prefix('/').or(path.is_empty().then_some(""))?.to_owned()))
     }
 
     /// As the API shows it.

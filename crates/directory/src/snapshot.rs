@@ -12,6 +12,7 @@ use firn_core::{Destination, Domain};
 use firn_store::StoreError;
 use firn_store::registry::{Changes, Record, Registry};
 
+use crate::PublicUrl;
 use crate::block_lists::{BlockList, BlockLists, Part};
 
 #[derive(Clone)]
@@ -106,6 +107,13 @@ impl Snapshot {
             Edit::ListPart(name, part) => self.block_lists.set(name, part.as_ref()),
         };
         self.blocks_version += u64::from(changes_blocks);
+    }
+
+    /// The domain that answers a visit to `host`, which is in lower case and has no port.
+    pub fn domain_for(&self, host: &str, public_url: &PublicUrl) -> &DomainRecord {
+        let without_www =
+            || self.domains.get(host.strip_prefix("www.").filter(|_| host != public_url.host())?);
+        self.domains.get(host).or_else(without_www).unwrap_or(&self.default_domain)
     }
 
     /// As of the start, or of the last [`reread`](crate::Directory::reread).

@@ -203,6 +203,15 @@ fn announce(text: &str) {
 fn watch_signals(tasks: &Tasks) -> Result<CancellationToken> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut hang_up = signal(SignalKind::hangup())?;
+    tasks.spawn_until_stop("watching for SIGHUP", async move {
+        while hang_up.recv().await.is_some() {
+            tracing::info!(
+                "SIGHUP changes nothing: files are reread when they change, and settings need a restart"
+            );
+        }
+        Ok(())
+    });
     let stopping = CancellationToken::new();
     let signalled = stopping.clone();
     tasks.spawn_until_stop("watching for signals", async move {

@@ -2,11 +2,13 @@
 
 mod answer;
 mod cache;
+mod form;
 mod journal;
 mod limits;
 mod metrics;
 mod pages;
 mod passwords;
+mod presses;
 pub mod program;
 mod settings;
 mod visit;
@@ -26,6 +28,7 @@ use crate::journal::Journal;
 use crate::limits::Limits;
 use crate::metrics::Metrics;
 use crate::passwords::Passwords;
+use crate::presses::Presses;
 use crate::worker::Worker;
 
 /// What all workers share.
@@ -36,6 +39,7 @@ struct Shared {
     journal: Arc<Journal>,
     limits: Arc<Limits>,
     passwords: Passwords,
+    presses: Presses,
     places: Arc<Places>,
     metrics: Metrics,
 }
@@ -53,6 +57,7 @@ pub async fn start(context: &Context, settings: RedirectSettings) -> anyhow::Res
     Ok(Arc::new(Redirect(Arc::new(Shared {
         limits: Limits::new(context.store.usage.clone(), context.tasks.clone()),
         passwords: Passwords::new(settings.password_limit),
+        presses: Presses(context.store.links.clone()),
         places: Places::start(context).await?,
         metrics: Metrics::new(&journal),
         context: context.clone(),

@@ -23,23 +23,48 @@ static PURPOSES: [HeaderName; 4] = [
     HeaderName::from_static("x-moz"),
 ];
 
+#[derive(Clone, Copy)]
 pub struct Visit<'a> {
     request: &'a RequestHead,
     pub domain: &'a Domain,
     pub now: UnixMillis,
     pub address: Option<IpAddr>,
     settings: &'a ServerSettings,
+    user_agent: &'a [u8],
+    referrer: &'a [u8],
 }
 
 impl<'a> Visit<'a> {
     pub fn new(request: &'a RequestHead, domain: &'a Domain, settings: &'a ServerSettings) -> Self {
+        let header = |name| request.headers().get(name).map_or(&b""[..], |value| value.as_bytes());
+        let user_agent = header(USER_AGENT);
         Self {
+            user_agent: &user_agent[..user_agent.len().min(MAX_AGENT_BYTES)],
+            referrer: header(REFERER),
             request,
             domain,
             now: UnixMillis::now(),
             address: settings.trusted_proxies.client(request),
             settings,
         }
+    }
+
+    /// The visit as it was before a page came between: that page is not where the visitor came from.
+    pub fn arriving_from(self, referrer: &'a [u8]) -> Self {
+        Self { referrer, ..self }
+    }
+
+    pub fn referrer(&self) -> &'a [u8] {
+        self.referrer
+    }
+
+    /// For a visitor who has pressed a button. Rules, limits and statistics then all take them for a person.
+    pub fn confirmed(self, buffer: &'a mut Vec<u8>) -> Self {
+        if !self.agent().bot {
+            return self;
+        }
+        *buffer = [&[agent::CONFIRMED as u8], self.user_agent].concat();
+        Self { user_agent: buffer, ..self }
     }
 
     pub fn path(&self) -> &'a str {
@@ -71,7 +96,7 @@ impl<'a> Visit<'a> {
     /// For rules.
     pub fn visitor(&self, places: &Places) -> Visitor<'a> {
         let (Agent { os, device, .. }, address) = (self.agent(), self.address);
-        let named = str::from_utf8(self.country()).ok().filter(|country| !country.is_empty());
+        let named = firn_core::country::code(self.country());
         // The rest of an IPv6 address changes by the day.
         let network = address.map(|address| network_of(address).to_string()).unwrap_or_default();
         Visitor {
@@ -80,7 +105,7 @@ impl<'a> Visit<'a> {
             language: str::from_utf8(self.header(ACCEPT_LANGUAGE)).ok().and_then(first_language),
             country: named.map(Into::into).or_else(|| Some(places.locate(address?).country?.to_string())),
             query: self.query(),
-            identity: [network.as_bytes(), self.user_agent()].concat(),
+            identity: [network.as_bytes(), self.user_agent].concat(),
         }
     }
 
@@ -93,8 +118,8 @@ impl<'a> Visit<'a> {
                 Domain::Named(name) => name.as_str(),
             },
             address: self.address,
-            user_agent: self.user_agent(),
-            referrer: self.header(REFERER),
+            user_agent: self.user_agent,
+            referrer: self.referrer,
             country: self.country(),
             scanned: query::is_scan(self.query()),
             prefetch: self.is_prefetch(),
@@ -103,12 +128,7 @@ impl<'a> Visit<'a> {
     }
 
     fn agent(&self) -> Agent {
-        agent::classify(&String::from_utf8_lossy(self.user_agent()))
-    }
-
-    fn user_agent(&self) -> &'a [u8] {
-        let whole = self.header(USER_AGENT);
-        &whole[..whole.len().min(MAX_AGENT_BYTES)]
+        agent::classify(&String::from_utf8_lossy(self.user_agent))
     }
 
     fn is_prefetch(&self) -> bool {

@@ -7,7 +7,7 @@ use crate::platform::{Device, Os};
 const SYSTEMS: &[(Option<Os>, &[&str])] = &[
     // These name a system that they are not.
     (None, &["windows phone", "kaios", "tizen", "web0s", "playstation", "like android"]),
-    (Some(Os::Android), &["android", "silk/"]),
+    (Some(Os::Android), &["android", "silk/", "[fban/fb4a"]),
     (Some(Os::Ios), &["iphone", "ipad", "ipod"]),
     (Some(Os::Windows), &["windows"]),
     (Some(Os::ChromeOs), &["cros "]),
@@ -52,7 +52,15 @@ const BROWSERS: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn os(text: &str) -> Option<Os> {
+    if is_ipad_posing_as_a_mac(text) {
+        return Some(Os::Ios);
+    }
     SYSTEMS.iter().find(|(_, marks)| holds_any(text, marks)).and_then(|(os, _)| *os)
+}
+
+/// No Mac says `Mobile/`, and only Apple's own browser hides it.
+fn is_ipad_posing_as_a_mac(text: &str) -> bool {
+    text.contains("(macintosh") && holds_any(text, &[" mobile/", "crios/", "fxios/", "edgios/"])
 }
 
 /// Televisions and consoles are none of the three.
@@ -60,8 +68,9 @@ pub(super) fn device(text: &str, os: Option<Os>) -> Option<Device> {
     if holds_any(text, &["smart-tv", "smarttv", " tv ", " tv;", "crkey", "playstation", "xbox", "nintendo"]) {
         return None;
     }
-    let says_tablet = holds_any(text, &["ipad", "tablet;", "kindle", "silk/", "playbook"]);
-    let says_mobile = holds_any(text, &["mobi", "phone", "ipod", "opera mini"]);
+    let says_tablet = is_ipad_posing_as_a_mac(text) && !text.contains("iphone")
+        || holds_any(text, &["ipad", "tablet;", "kindle", "silk/", "playbook"]);
+    let says_mobile = holds_any(text, &["mobi", "phone", "ipod", "opera mini", "[fban/fb4a"]);
     match os {
         Some(Os::Windows | Os::MacOs | Os::ChromeOs) => Some(Device::Desktop),
         _ if says_tablet => Some(Device::Tablet),

@@ -8,6 +8,10 @@ use crate::platform::{Device, Os};
 /// Whatever follows tells nothing new, and would only cost time.
 const READ_BYTES: usize = 512;
 
+/// Put before the agent of a visitor who has shown that they are a person, by pressing a page's button. No header can
+/// hold it, so no visitor can send it.
+pub const CONFIRMED: char = '\u{1}';
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Agent {
     /// A crawler, a link preview, a script, or no agent at all.
@@ -22,7 +26,7 @@ pub fn classify(user_agent: &str) -> Agent {
     let text = user_agent[..user_agent.floor_char_boundary(READ_BYTES)].trim().to_ascii_lowercase();
     let os = families::os(&text);
     Agent {
-        bot: bots::is_bot(&text),
+        bot: !text.starts_with(CONFIRMED) && bots::is_bot(&text),
         os,
         device: families::device(&text, os),
         browser: families::browser(&text, os),

@@ -1,5 +1,7 @@
 //! What clicks are broken down and filtered by.
 
+use std::borrow::Cow;
+
 use super::{Block, Row};
 
 pub const DIMENSIONS: usize = 11;
@@ -62,6 +64,13 @@ impl Dimension {
             Self::Variant => "default",
             _ => "unknown",
         }
+    }
+
+    /// How a text from outside is stored and shown. One that reads like a built-in row, such as `other`, is put in
+    /// quotes, so that it keeps a row of its own.
+    pub fn literal(self, text: &str) -> Cow<'_, str> {
+        let bare = text.trim_matches('"');
+        if bare == OTHER || bare == self.blank() { format!("\"{text}\"").into() } else { text.into() }
     }
 
     /// Firn spells the other values itself, so there a filter can forgive the case.

@@ -44,7 +44,9 @@ fn holds(when: &Conditions, visitor: &Visitor<'_>, now: UnixMillis) -> bool {
         && any_or_all(&when.device, |&device| visitor.device == Some(device))
         && any_or_all(&when.language, |range| visitor.language.is_some_and(|tag| covers(range, tag)))
         && any_or_all(&when.country, |country| {
-            visitor.country.as_ref().is_some_and(|theirs| theirs.eq_ignore_ascii_case(country))
+            // The first release stored `UK` as it was written.
+            let wanted = crate::country::code(country.as_bytes()).unwrap_or(country);
+            visitor.country.as_ref().is_some_and(|theirs| theirs.eq_ignore_ascii_case(wanted))
         })
         && when.query.iter().all(carries)
 }
@@ -54,11 +56,41 @@ fn any_or_all<T>(wanted: &[T], fits: impl FnMut(&T) -> bool) -> bool {
     wanted.is_empty() || wanted.iter().any(fits)
 }
 
-/// `de` covers `de-AT`, and not `den`.
+/// `de` covers `de-AT`, and not `den`. As in RFC 4647's extended filtering, `zh-TW` covers `zh-Hant-TW`.
 fn covers(range: &str, tag: &str) -> bool {
-    tag.split_at_checked(range.len()).is_some_and(|(head, rest)| {
-        head.eq_ignore_ascii_case(range) && (rest.is_empty() || rest.starts_with(['-', '_']))
-    })
+    let (mut wanted, mut sent) = (range.split('-'), tag.split(['-', '_']));
+    let is_same = |a: &str, b: &str| a.eq_ignore_ascii_case(b);
+    let script = chinese_script(tag);
+    wanted.next().zip(sent.next()).is_some_and(|(a, b)| is_same(a, b))
+        && wanted.all(|part| {
+            script.is_some_and(|script| is_same(script, part)) || sent.any(|own| is_same(own, part))
+        })
+}
+
+/// Browsers often name only the region, which implies the script.
+fn chinese_script(tag: &str) -> Option<&'static str> {
+    match tag.to_ascii_lowercase().as_str() {
+        "zh-tw" | "zh-hk" | "zh-mo" => Some("Hant"),
+        "zh-cn" | "zh-sg" | "zh" => Some("Hans"),
+        _ => None,
+    }
+}
+
+impl Conditions {
+    /// Whether these hold for every visit that `other` holds for.
+    pub fn covers(&self, other: &Self) -> bool {
+        fn each<T>(wide: &[T], narrow: &[T], covers: impl Fn(&T, &T) -> bool) -> bool {
+            wide.is_empty()
+                || !narrow.is_empty() && narrow.iter().all(|one| wide.iter().any(|any| covers(any, one)))
+        }
+        each(&self.os, &other.os, Os::eq)
+            && each(&self.device, &other.device, Device::eq)
+            && each(&self.country, &other.country, String::eq)
+            && each(&self.language, &other.language, |range, tag| covers(range, tag))
+            && self.query.iter().all(|(name, value)| other.query.get(name) == Some(value))
+            && self.from <= other.from
+            && self.to.is_none_or(|end| other.to.is_some_and(|own| own <= end))
+    }
 }
 
 /// From 0 to 99, alike on every replica and in every version. It goes by the rule's name rather than its place, so

@@ -27,6 +27,7 @@ pub struct Click {
     /// 4 or 16 bytes, or none. Analytics never stores it.
     #[prost(bytes = "bytes", tag = "4")]
     pub address: ::prost::bytes::Bytes,
+    /// A first byte of 1 says that the visitor pressed a page's button, and so is a person whatever the rest says.
     #[prost(bytes = "bytes", tag = "5")]
     pub user_agent: ::prost::bytes::Bytes,
     #[prost(bytes = "bytes", tag = "6")]

@@ -2,6 +2,7 @@
 //! `_FILE` twin names. Every bad one is reported at once, and never with its value, which may be a secret.
 
 use std::error::Error;
+use std::num::{IntErrorKind, ParseIntError};
 
 use clap::builder::{BoolishValueParser, OsStringValueParser};
 use clap::error::{ContextKind, ErrorKind};
@@ -103,7 +104,12 @@ fn cause(error: &clap::Error) -> String {
     let choices =
         error.get(ContextKind::ValidValue).map(ToString::to_string).filter(|choices| !choices.is_empty());
     match (error.source(), choices) {
-        (Some(cause), _) => cause.to_string(),
+        (Some(cause), _) => match cause.downcast_ref::<ParseIntError>().map(ParseIntError::kind) {
+            Some(IntErrorKind::Zero) => "expected 1 or more".into(),
+            Some(IntErrorKind::PosOverflow) => "this number is too large".into(),
+            Some(_) => "expected a whole number that is not negative".into(),
+            None => cause.to_string(),
+        },
         (None, Some(choices)) => format!("expected one of {choices}"),
         (None, None) => "it needs a value".into(),
     }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use firn_core::agent::{self, Agent};
-use firn_core::stats::{Block, Click};
+use firn_core::stats::{Block, Click, Dimension};
 use firn_core::{Domain, Id, UnixMillis};
 use firn_proto::clicks as proto;
 use firn_runtime::geo::Places;
@@ -79,8 +79,8 @@ impl Enricher {
     ) {
         let address = headers::address(&click.address);
         let place = address.map(|address| self.places.locate(address)).unwrap_or_default();
-        let (located, named) = (place.country.as_deref(), headers::country(&click.country));
-        let country = named.as_deref().or(located);
+        let (located, named) = (place.country.as_deref(), firn_core::country::code(&click.country));
+        let country = named.or(located);
         // A city goes with the country that it lies in.
         let city = place.city.as_deref().filter(|_| country == located);
         let [utm_source, utm_medium, utm_campaign] = headers::utm(&click.utm).map(Option::unwrap_or_default);
@@ -93,15 +93,15 @@ impl Enricher {
             values: [
                 country.unwrap_or_default(),
                 city.unwrap_or_default(),
-                &headers::referrer(&click.referrer, address),
+                &Dimension::Referrer.literal(&headers::referrer(&click.referrer, address)),
                 agent.browser.unwrap_or_default(),
                 agent.os.map_or("", |os| os.as_str()),
                 agent.device.map_or("", |device| device.as_str()),
                 if click.scanned { "qr" } else { "" },
-                &utm_source,
-                &utm_medium,
-                &utm_campaign,
-                &headers::text(&click.variant),
+                &Dimension::UtmSource.literal(&utm_source),
+                &Dimension::UtmMedium.literal(&utm_medium),
+                &Dimension::UtmCampaign.literal(&utm_campaign),
+                &Dimension::Variant.literal(&headers::text(&click.variant)),
             ],
         });
     }

@@ -20,14 +20,6 @@ fn printable(text: Cow<'_, str>) -> Cow<'_, str> {
     if text.contains(char::is_control) { text.replace(char::is_control, "\u{fffd}").into() } else { text }
 }
 
-/// CDNs send `XX` or `ZZ` when they do not know, and `T1` for Tor.
-pub(super) fn country(header: &[u8]) -> Option<Cow<'_, str>> {
-    let code = str::from_utf8(header.trim_ascii()).ok().filter(|code| code.len() == 2)?;
-    let is_capitals = |code: &str| code.bytes().all(|byte| byte.is_ascii_uppercase());
-    let code = if is_capitals(code) { code.into() } else { Cow::from(code.to_ascii_uppercase()) };
-    (is_capitals(&code) && code != "XX" && code != "ZZ").then_some(code)
-}
-
 /// The host, in lower case and Punycode. It is empty for no referrer, and `unknown` for junk.
 pub(super) fn referrer(header: &[u8], visitor: Option<IpAddr>) -> Cow<'_, str> {
     let header = header.trim_ascii();

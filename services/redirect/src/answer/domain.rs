@@ -7,10 +7,10 @@ use actix_web::HttpResponse;
 use actix_web::dev::RequestHead;
 use actix_web::http::header::HOST;
 use actix_web::http::{Method, StatusCode};
-use firn_core::Destination;
 use firn_core::domain::DomainRecord;
 use firn_core::visit::{decoded, location};
-use firn_directory::Snapshot;
+use firn_core::{Destination, Domain};
+use firn_directory::{PublicUrl, Snapshot};
 
 use super::link::redirect;
 use crate::journal::Click;
@@ -18,13 +18,16 @@ use crate::pages::Notice;
 use crate::visit::Visit;
 use crate::worker::Worker;
 
-/// A host that was never registered means the default domain.
-pub fn domain_of<'a>(request: &RequestHead, directory: &'a Snapshot) -> &'a DomainRecord {
+/// `www.` before a registered domain means that domain, and any other host the default one.
+pub fn domain_of<'a>(
+    request: &RequestHead,
+    directory: &'a Snapshot,
+    public_url: &PublicUrl,
+) -> &'a DomainRecord {
     if directory.domains.is_empty() {
         return &directory.default_domain;
     }
-    let registered = host_of(request).and_then(|host| directory.domains.get(&*host));
-    registered.unwrap_or(&directory.default_domain)
+    host_of(request).map_or(&directory.default_domain, |host| directory.domain_for(&host, public_url))
 }
 
 /// In lower case, with no port and no final dot.
@@ -44,14 +47,31 @@ impl Worker {
         self.lead_to(domain.root_url.as_ref(), "", visit.query()).unwrap_or_else(|| Notice::Home.into())
     }
 
-    pub(super) fn answer_unknown(&self, visit: &Visit<'_>, domain: &DomainRecord) -> HttpResponse {
+    pub(super) fn answer_unknown(&self, visit: &Visit<'_>) -> HttpResponse {
         if visit.method() == Method::GET {
             self.journal
                 .note_miss(&Click { missed_code: &decoded(visit.path()), ..visit.click() }, Instant::now());
         }
+        self.lead_nowhere(visit, &self.shared.context.directory.snapshot())
+    }
+
+    /// What the domain answers for a code that it does not have.
+    pub(super) fn lead_nowhere(&self, visit: &Visit<'_>, directory: &Snapshot) -> HttpResponse {
+        let domain = match visit.domain {
+            Domain::Named(name) => directory.domains.get(name).unwrap_or(&directory.default_domain),
+            Domain::Default => &directory.default_domain,
+        };
         let passes_on = domain.forward_not_found && !location::climbs(visit.path());
         let (path, query) = if passes_on { (visit.path(), visit.query()) } else { ("", "") };
-        self.lead_to(domain.not_found_url.as_ref(), path, query).unwrap_or_else(|| Notice::Unknown.into())
+        let target = domain.not_found_url.as_ref().filter(|target| !self.is_here(visit, target));
+        self.lead_to(target, path, query).unwrap_or_else(|| Notice::Unknown.into())
+    }
+
+    /// The link that a domain's `not_found_url` named may have been purged since.
+    fn is_here(&self, visit: &Visit<'_>, target: &Destination) -> bool {
+        let place = || self.shared.context.directory.place_of(target);
+        target.as_str().contains(visit.path())
+            && place().is_some_and(|(domain, path)| domain == *visit.domain && path == visit.path())
     }
 
     fn lead_to(&self, target: Option<&Destination>, path: &str, query: &str) -> Option<HttpResponse> {

@@ -1,22 +1,19 @@
 //! Links with a password or a click limit.
 
-use std::time::Duration;
-
 use actix_web::HttpResponse;
 use actix_web::dev::Payload;
 use actix_web::http::Method;
 use firn_core::visit::Closed;
-use futures_util::StreamExt;
 
+use super::link::Via;
 use crate::cache::{Cached, Unavailable};
+use crate::form::Form;
 use crate::limits::Wish;
 use crate::pages::{self, Notice};
 use crate::passwords::Refusal;
+use crate::presses::Press;
 use crate::visit::Visit;
 use crate::worker::Worker;
-
-const MAX_FORM_BYTES: usize = 16 * 1024;
-const FORM_WITHIN: Duration = Duration::from_secs(10);
 
 impl Worker {
     pub(super) async fn answer_guarded(
@@ -26,31 +23,57 @@ impl Worker {
         rest: &str,
         body: Payload,
     ) -> HttpResponse {
-        let target = &link.target;
-        if let Some(hash) = target.password_hash() {
-            if visit.method() != Method::POST {
+        let (target, is_post) = (&link.target, visit.method() == Method::POST);
+        let form = if is_post { Form::read(body).await } else { Ok(Form::default()) };
+        match (target.password_hash(), form) {
+            (Some(_), _) if !is_post => {
                 // Nobody should type a password only to hear that the link is spent.
-                return match self.has_click_left(link, Wish::Look).await {
-                    Ok(false) => self.answer_closed(visit, target, Closed::Spent),
-                    Ok(true) | Err(Unavailable) => pages::password(None),
-                };
+                match self.has_click_left(link, Wish::Look).await {
+                    Ok(false) => self.answer_closed(visit, target, Closed::Spent, Via::Link),
+                    Ok(true) | Err(Unavailable) => pages::password(&Form::for_page(visit).fields(), None),
+                }
             }
-            let guess = match tokio::time::timeout(FORM_WITHIN, password_in(body)).await {
-                Ok(Ok(guess)) => guess,
-                Ok(Err(notice)) => return notice.into(),
-                Err(_) => return Notice::FormTooSlow.into(),
-            };
-            match self.shared.passwords.check(target.id, hash, visit.address, guess).await {
-                Ok(()) => {}
-                Err(Refusal::Busy) => return Notice::Unavailable.into(),
-                Err(refusal) => return pages::password(Some(refusal)),
+            (Some(_), Err(notice)) => notice.into(),
+            (Some(hash), Ok(mut form)) => {
+                let Some(guess) = form.password.take() else { return Notice::FormUnreadable.into() };
+                match self.shared.passwords.check(target.id, hash, visit.address, guess).await {
+                    Ok(()) => self.answer_press(visit, link, rest, &form).await,
+                    Err(Refusal::Busy) => Notice::Unavailable.into(),
+                    Err(refusal) => pages::password(&form.fields(), Some(refusal)),
+                }
             }
+            (None, Ok(form)) if form.page.is_some() => self.answer_press(visit, link, rest, &form).await,
+            (None, _) if is_post && !target.keeps_method() => Notice::WrongMethod.into(),
+            (None, _) => self.answer_limited(visit, link, rest).await,
         }
-        let is_looking = target.max_clicks().is_some() && !visit.is_by_person();
-        match self.has_click_left(link, if is_looking { Wish::Look } else { Wish::Take }).await {
-            Ok(false) => self.answer_closed(visit, target, Closed::Spent),
-            _ if is_looking => Notice::ForPeople.into(),
-            Ok(true) => self.answer_open(visit, target, rest),
+    }
+
+    async fn answer_limited(&self, visit: &Visit<'_>, link: &Cached, rest: &str) -> HttpResponse {
+        let is_person = visit.is_by_person();
+        match self.has_click_left(link, if is_person { Wish::Take } else { Wish::Look }).await {
+            Ok(false) => self.answer_closed(visit, &link.target, Closed::Spent, Via::Link),
+            _ if !is_person => pages::for_people(&Form::for_page(visit).fields()),
+            Ok(true) => self.answer_open(visit, &link.target, rest, Via::Link),
+            Err(Unavailable) => Notice::Unavailable.into(),
+        }
+    }
+
+    /// The visitor has pressed the button of one of Firn's pages, or sent the right password.
+    async fn answer_press(&self, visit: &Visit<'_>, link: &Cached, rest: &str, form: &Form) -> HttpResponse {
+        let (target, mut buffer) = (&link.target, Vec::new());
+        let visit =
+            form.referrer.as_ref().map_or(*visit, |referrer| visit.arriving_from(referrer.as_bytes()));
+        let is_limited = target.max_clicks().is_some();
+        let visit = if is_limited || form.page.is_some() { visit.confirmed(&mut buffer) } else { visit };
+        let pressing = async {
+            let take = self.has_click_left(link, Wish::Take);
+            let Some(page) = form.page.filter(|_| is_limited) else { return take.await.map(Press::New) };
+            self.shared.presses.press(target, page, self.has_click_left(link, Wish::Look).await?, take).await
+        };
+        match pressing.await {
+            Ok(Press::New(true)) => self.answer_open(&visit, target, rest, Via::Button),
+            Ok(Press::Repeat) => self.answer_open(&visit, target, rest, Via::ButtonAgain),
+            Ok(Press::New(false)) => self.answer_closed(&visit, target, Closed::Spent, Via::Button),
             Err(Unavailable) => Notice::Unavailable.into(),
         }
     }
@@ -63,16 +86,4 @@ impl Worker {
         }
         Ok(is_left)
     }
-}
-
-async fn password_in(mut body: Payload) -> Result<String, Notice> {
-    let mut form = Vec::new();
-    while let Some(chunk) = body.next().await {
-        form.extend_from_slice(&chunk.map_err(|_| Notice::FormUnreadable)?);
-        if form.len() > MAX_FORM_BYTES {
-            return Err(Notice::FormTooLarge);
-        }
-    }
-    let field = form_urlencoded::parse(&form).find(|(name, _)| name == "password");
-    field.map(|(_, password)| password.into_owned()).ok_or(Notice::FormUnreadable)
 }

@@ -1,8 +1,8 @@
 //! Following a link.
 
 use actix_web::HttpResponse;
-use actix_web::http::StatusCode;
 use actix_web::http::header::{CACHE_CONTROL, HeaderValue, LOCATION};
+use actix_web::http::{Method, StatusCode};
 use firn_core::visit::{Choice, Closed, Target, query};
 use firn_directory::Snapshot;
 
@@ -12,8 +12,17 @@ use crate::pages::Notice;
 use crate::visit::Visit;
 use crate::worker::Worker;
 
+/// How a visitor came to be sent on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Via {
+    Link,
+    Button,
+    /// The first press was the click.
+    ButtonAgain,
+}
+
 impl Worker {
-    /// `None` if the link is open, and has a password or a click limit.
+    /// `None` if the link has a password or a click limit to get past.
     pub fn answer_unguarded(
         &self,
         visit: &Visit<'_>,
@@ -22,38 +31,67 @@ impl Worker {
         directory: &Snapshot,
     ) -> Option<HttpResponse> {
         let target = &link.target;
-        let unlocks = target.password_hash().is_some() && visit.method() == actix_web::http::Method::POST;
-        if link.is_blocked(directory) {
+        let presses = target.is_guarded() && visit.method() == Method::POST;
+        // A second press of the button may be for the click that spent the link.
+        let closed = target.closed(visit.now, link.is_known_spent() && !presses);
+        if closed == Some(Closed::NotYet) && target.fallback().is_none() {
+            // Any other answer would give the link away.
+            Some(self.lead_nowhere(visit, directory))
+        } else if link.is_blocked(directory) {
             Some(Notice::Blocked.into())
-        } else if !(visit.only_reads() || target.keeps_method() || unlocks) {
+        } else if !(visit.only_reads() || target.keeps_method() || presses) {
             Some(Notice::WrongMethod.into())
-        } else if let Some(closed) = target.closed(visit.now, link.is_known_spent()) {
-            Some(self.answer_closed(visit, target, closed))
+        } else if let Some(closed) = closed {
+            Some(self.answer_closed(visit, target, closed, if presses { Via::Button } else { Via::Link }))
         } else {
-            (!target.is_guarded()).then(|| self.answer_open(visit, target, rest))
+            (!target.is_guarded()).then(|| self.answer_open(visit, target, rest, Via::Link))
         }
     }
 
-    pub(super) fn answer_open(&self, visit: &Visit<'_>, target: &Target, rest: &str) -> HttpResponse {
-        self.follow(visit, target, &target.choose(visit.now, || visit.visitor(&self.shared.places)), rest)
+    pub(super) fn answer_open(
+        &self,
+        visit: &Visit<'_>,
+        target: &Target,
+        rest: &str,
+        via: Via,
+    ) -> HttpResponse {
+        self.follow(
+            visit,
+            target,
+            &target.choose(visit.now, || visit.visitor(&self.shared.places)),
+            rest,
+            via,
+        )
     }
 
-    pub(super) fn answer_closed(&self, visit: &Visit<'_>, target: &Target, closed: Closed) -> HttpResponse {
+    pub(super) fn answer_closed(
+        &self,
+        visit: &Visit<'_>,
+        target: &Target,
+        closed: Closed,
+        via: Via,
+    ) -> HttpResponse {
         match target.fallback() {
-            Some(fallback) => self.follow(visit, target, &fallback, ""),
+            Some(fallback) => self.follow(visit, target, &fallback, "", via),
             None => Notice::from(closed).into(),
         }
     }
 
-    fn follow(&self, visit: &Visit<'_>, target: &Target, choice: &Choice<'_>, rest: &str) -> HttpResponse {
-        // After a 307, the browser would post the password to the destination.
-        let status = if target.password_hash().is_some() && !visit.only_reads() {
-            StatusCode::SEE_OTHER
-        } else {
-            StatusCode::from_u16(choice.status.get()).unwrap_or(StatusCode::FOUND)
+    fn follow(
+        &self,
+        visit: &Visit<'_>,
+        target: &Target,
+        choice: &Choice<'_>,
+        rest: &str,
+        via: Via,
+    ) -> HttpResponse {
+        // After a 307, the browser would post the form, and so the password, to the destination.
+        let status = match via {
+            Via::Link => StatusCode::from_u16(choice.status.get()).unwrap_or(StatusCode::FOUND),
+            Via::Button | Via::ButtonAgain => StatusCode::SEE_OTHER,
         };
         // First, while the URL is still on its way from memory.
-        let click = visit.counts().then(|| visit.click());
+        let click = (visit.counts() && via != Via::ButtonAgain).then(|| visit.click());
         let Some(response) = redirect(status, &choice.location(rest, visit.query()), choice.max_age) else {
             return Notice::Unavailable.into();
         };

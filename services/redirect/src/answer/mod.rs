@@ -25,7 +25,8 @@ const ROBOTS: &str = "User-agent: *\nDisallow: /api/\nDisallow: /app/\nDisallow:
 impl Worker {
     pub async fn answer_any(&self, request: &RequestHead, body: Payload) -> HttpResponse {
         let context = &self.shared.context;
-        let record = domain_of(request, &context.directory.snapshot()).clone();
+        let record =
+            domain_of(request, &context.directory.snapshot(), context.directory.public_url()).clone();
         let visit = Visit::new(request, &record.domain, &context.settings);
         let path = visit.path();
         let first_segment = path.split('/').next().unwrap_or_default();
@@ -53,7 +54,7 @@ impl Worker {
                         None => self.answer_guarded(&visit, &link, rest, body).await,
                     }
                 }
-                Ok(None) => self.answer_unknown(&visit, &record),
+                Ok(None) => self.answer_unknown(&visit),
                 Err(Unavailable) => Notice::Unavailable.into(),
             },
         }

@@ -1,7 +1,7 @@
 //! `/-/preview/{code}` shows where a link goes. It is not counted, and tells no more than a visit would.
 
 use actix_web::HttpResponse;
-use firn_core::visit::location;
+use firn_core::visit::{Closed, location};
 
 use crate::cache::{Found, Unavailable};
 use crate::limits::Wish;
@@ -17,6 +17,9 @@ impl Worker {
             Err(Unavailable) => return Notice::Unavailable.into(),
         };
         let (target, directory) = (&link.target, &self.shared.context.directory);
+        if target.closed(visit.now, false) == Some(Closed::NotYet) && target.fallback().is_none() {
+            return Notice::Unknown.into();
+        }
         if link.is_blocked(&directory.snapshot()) {
             return Notice::Blocked.into();
         }

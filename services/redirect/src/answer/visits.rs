@@ -21,7 +21,8 @@ impl Visits for Worker {
             return None;
         }
         let directory = self.shared.context.directory.snapshot();
-        let domain = Some(domain_of(request, &directory)).filter(|record| !record.removed)?;
+        let domain = Some(domain_of(request, &directory, self.shared.context.directory.public_url()))
+            .filter(|record| !record.removed)?;
         let mut front = self.front.borrow_mut();
         // No code holds a percent sign, so a path that equals one needs no decoding. Nor is any code a route's path.
         let search = front.search(&domain.domain, path_of(request));

@@ -4,7 +4,7 @@ mod notice;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use actix_web::HttpResponse;
 use actix_web::http::StatusCode;
@@ -24,7 +24,30 @@ pub enum Preview<'a> {
     Limited,
 }
 
-pub fn password(refusal: Option<Refusal>) -> HttpResponse {
+/// What a page's form carries unseen. `crate::form` reads it back.
+pub struct Fields<'a> {
+    pub page: u128,
+    pub referrer: &'a str,
+}
+
+impl fmt::Display for Fields<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, r#"<input type="hidden" name="firn_page" value="{}">"#, self.page)?;
+        write!(f, r#"<input type="hidden" name="firn_referrer" value="{}">"#, escaped(self.referrer))
+    }
+}
+
+/// For a bot, a prefetch or HEAD on a link with a click limit. Programs do not press the button, and a person who was
+/// taken for one can.
+pub fn for_people(form: &Fields<'_>) -> HttpResponse {
+    let body = format!(
+        r#"<p>It can be opened only a limited number of times.</p>
+<form method="post">{form}<button>Open the link</button></form>"#
+    );
+    page(StatusCode::OK, "Someone has shared a link with you", &body)
+}
+
+pub fn password(form: &Fields<'_>, refusal: Option<Refusal>) -> HttpResponse {
     let (status, complaint, wait) = match refusal {
         None | Some(Refusal::Busy) => (StatusCode::OK, "", None),
         Some(Refusal::Wrong) => (StatusCode::FORBIDDEN, "That password is not right. Try again.", None),
@@ -35,16 +58,16 @@ pub fn password(refusal: Option<Refusal>) -> HttpResponse {
         ),
     };
     // With no action the form posts to the page's own address, so the path and the query stay with the visit.
-    let form = format!(
+    let body = format!(
         r#"<p>Enter the password that you were given with it.</p>
-<form method="post">
+<form method="post">{form}
 <label for="password">Password</label>
 <input id="password" name="password" type="password" autocomplete="off" aria-describedby="complaint" required autofocus>
 <p id="complaint" role="alert">{complaint}</p>
 <button>Open the link</button>
 </form>"#
     );
-    let mut response = page(status, "This link has a password", &form);
+    let mut response = page(status, "This link has a password", &body);
     if let Some(wait) = wait {
         response.headers_mut().insert(RETRY_AFTER, (wait.as_secs() + 1).into());
     }

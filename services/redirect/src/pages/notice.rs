@@ -15,8 +15,6 @@ pub enum Notice {
     Withdrawn,
     Blocked,
     DomainRemoved,
-    /// For a bot, a prefetch or HEAD on a link with a click limit.
-    ForPeople,
     Unavailable,
     WrongMethod,
     FormUnreadable,
@@ -47,12 +45,6 @@ impl Notice {
                 StatusCode::GONE,
                 "This link has been blocked",
                 "<p>It led to a site that this service does not send people to.</p>",
-            ),
-            // A person can end up on a page that their browser fetched ahead, so it needs a way on.
-            Self::ForPeople => (
-                StatusCode::OK,
-                "Someone has shared a link with you",
-                r#"<p>Open it in a browser to see where it leads.</p><a class="button" href="" rel="nofollow">Open the link</a>"#,
             ),
             Self::Unavailable => (
                 StatusCode::SERVICE_UNAVAILABLE,

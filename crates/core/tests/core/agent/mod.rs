@@ -79,3 +79,31 @@ fn crawlers_previews_scripts_and_junk_are_bots() {
         assert!(classify(text).bot, "{text}");
     }
 }
+
+#[test]
+fn a_bot_word_inside_a_model_a_build_or_an_app_is_no_bot() {
+    let android = |model: &str| {
+        format!(
+            "Mozilla/5.0 (Linux; Android 11; {model}; wv) {BLINK} Version/4.0 Chrome/120.0 Mobile Safari/537.36"
+        )
+    };
+    for text in [
+        &*android("moto g(50) 5G Build/RRSS31.Q2-54-59-4"),
+        &android("Checkmate X1 Build/RP1A"),
+        &android("Abbott R2 Build/BOT1"),
+        "[FBAN/FB4A;FBAV/560.0.0.40.70;FBBV/1;FBDM/{density=2.0,width=720,height=1600};FBLC/en_US;]",
+        "Mozilla/5.0 (PlayStation 4 3.11) AppleWebKit/537.73 (KHTML, like Gecko)",
+        "Nokia6300/2.0 (05.00) Profile/MIDP-2.0 Configuration/CLDC-1.1",
+        "Mozilla/5.0 (compatible; Konqueror/4.5; FreeBSD) KHTML/4.5.4 (like Gecko)",
+        "Lynx/2.8.9rel.1 libwww-FM/2.14 SSL-MM/1.4.1",
+    ] {
+        assert!(!classify(text).bot, "{text}");
+    }
+    assert!(classify(&format!("{} thirdLandingPageFeInfra", android("Pixel 8"))).bot);
+}
+
+#[test]
+fn an_ipad_that_calls_itself_a_mac_is_an_ipad() {
+    let agent = classify(&format!("Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) {WEBKIT} Mobile/15E148"));
+    assert_eq!((agent.os.unwrap().as_str(), agent.device.unwrap().as_str()), ("iOS", "tablet"));
+}

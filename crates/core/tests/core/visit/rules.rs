@@ -80,3 +80,20 @@ fn the_first_language_is_the_best_liked() {
         assert_eq!(first_language(header), expected, "{header}");
     }
 }
+
+#[test]
+fn a_language_fits_whatever_script_stands_between_it_and_its_region() {
+    for (wanted, sent, fits) in [
+        ("zh-TW", "zh-Hant-TW", true),
+        ("zh-Hant", "zh-TW", true),
+        ("zh-TW", "zh-Hans-CN", false),
+        ("sr-RS", "sr-Latn-RS", true),
+    ] {
+        let link = target(json!({ "rules": [rule("taken", json!({ "when": { "language": [wanted] } }))] }));
+        assert_eq!(
+            variant(&link, &Visitor { language: Some(sent), ..Visitor::default() }) == "taken",
+            fits,
+            "{wanted} {sent}"
+        );
+    }
+}
