@@ -1,5 +1,7 @@
 //! What a file says about one link.
 
+use std::sync::Arc;
+
 use firn_core::domain::HostName;
 use firn_core::link::{Origin, RedirectStatus};
 use firn_core::rule::Rule;
@@ -60,6 +62,40 @@ pub struct Draft {
     pub newest_wins: bool,
     /// It has no code, and an earlier row is the same link.
     pub repeated: bool,
+}
+
+/// What else is known of an [`Entry`].
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Details {
+    /// Where the link was, before [`crate::Options::domain`] moved it.
+    pub old_host: Option<HostName>,
+    /// The path of its short URL, decoded and with no slash at either end.
+    pub old_path: Option<String>,
+    /// The row says where a domain's `/` leads. Its verdict is `Skipped`, since that is no link.
+    pub root: Option<Box<Root>>,
+    /// Only if [`crate::LinkFile::keep_originals`] was called.
+    pub original: Option<Arc<Original>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Root {
+    pub host: Option<HostName>,
+    pub url: Destination,
+}
+
+/// A row as the file has it. It may have more cells than headings, or fewer.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Original {
+    pub headings: Arc<[String]>,
+    pub cells: Vec<String>,
+}
+
+impl Original {
+    /// Roughly how much memory it takes, with headings that other rows may share.
+    pub fn text_bytes(&self) -> usize {
+        self.headings.iter().chain(&self.cells).map(|text| size_of::<String>() + text.len()).sum()
+    }
 }
 
 impl Entry {

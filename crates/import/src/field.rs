@@ -41,7 +41,7 @@ pub enum Field {
 pub(super) const HEADINGS: [(Field, &[&str]); 26] = [
     (Field::Url, &[
         "longurl", "destinationurl", "originalurl", "targeturl", "longlink", "destination", "target", "redirectto",
-        "redirecturl", "destinationlink", "originallink", "fullurl", "url", "urls", "link", "links",
+        "redirecturl", "destinationlink", "originallink", "fullurl", "url", "urls", "link", "links", "long",
     ]),
     (Field::Code, &[
         "code", "shortcode", "keyword", "slashtag", "slug", "alias", "customcode", "customalias", "customslug",
@@ -56,7 +56,7 @@ pub(super) const HEADINGS: [(Field, &[&str]); 26] = [
     (Field::CreatedAt, &[
         "createdat", "datecreated", "created", "createdon", "createddate", "creationdate", "timestamp", "date",
     ]),
-    (Field::UpdatedAt, &["updatedat"]),
+    (Field::UpdatedAt, &["updatedat", "lastedit"]),
     (Field::StartsAt, &["startsat", "validsince", "metavalidsince", "validfrom"]),
     (Field::ExpiresAt, &[
         "expiresat", "expirationdate", "expirationat", "expiration", "expirytime", "expirydate", "expiry", "expires",
@@ -77,7 +77,7 @@ pub(super) const HEADINGS: [(Field, &[&str]); 26] = [
     (Field::ForwardQuery, &["forwardquery"]),
     (Field::ForwardPath, &["forwardpath"]),
     (Field::Rules, &["rules"]),
-    (Field::Routing, &["dynamicroutingdestinations", "hasredirectrules"]),
+    (Field::Routing, &["dynamicroutingdestinations", "hasredirectrules", "testvariants"]),
     (Field::Origin, &[]),
 ];
 

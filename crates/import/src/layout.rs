@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Columns;
 use crate::cell_text::listed;
 use crate::error::excerpt;
+use crate::extra::Extra;
 use crate::field::{Field, HEADINGS, plain};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -29,7 +30,7 @@ pub enum Format {
 }
 
 /// The first set of headings that a file has all of tells its format.
-const SIGNATURES: [(Format, &[&str]); 18] = [
+const SIGNATURES: [(Format, &[&str]); 22] = [
     (Format::Firn, &["importedclicks", "shorturl"]),
     (Format::Bitly, &["bitlink"]),
     (Format::Bitly, &["custombitlinks"]),
@@ -42,6 +43,10 @@ const SIGNATURES: [(Format, &[&str]); 18] = [
     (Format::Yourls, &["shorturl", "url", "timestamp"]),
     (Format::Yourls, &["source", "target"]),
     (Format::Dub, &["shortlink", "destinationurl"]),
+    (Format::Dub, &["key", "url", "shortlink"]),
+    (Format::Dub, &["key", "url", "workspaceid"]),
+    (Format::Dub, &["key", "url", "ios"]),
+    (Format::Dub, &["key", "url", "expiredurl"]),
     (Format::Kutt, &["address", "target"]),
     (Format::Rebrandly, &["slashtag"]),
     (Format::ShortIo, &["originalurl", "path"]),
@@ -59,11 +64,17 @@ const OWN_HEADINGS: [(Format, Field, &str); 5] = [
     (Format::Chhoto, Field::Code, "shortlink"),
 ];
 
+/// Room for a column for each country.
+const MAX_EXTRAS: usize = 300;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Layout {
     pub format: Format,
     pub headings: Vec<String>,
     columns: [Option<usize>; HEADINGS.len()],
+    pub extras: Vec<(Extra, usize)>,
+    /// golink is no [`Format`], since programs may match on all of those.
+    pub is_golink: bool,
     /// Columns that were found by their heading, and not by their number.
     named: usize,
     /// Why a table cannot be read this way.
@@ -76,7 +87,16 @@ impl Layout {
         let has = |name: &&str| plains.iter().any(|plain| plain == name);
         let format = SIGNATURES.iter().find(|(_, names)| names.iter().all(has));
         let format = format.map_or(Format::Sheet, |(format, _)| *format);
-        let mut layout = Self { format, headings, columns: Default::default(), named: 0, doubt: None };
+        let is_golink = ["short", "long"].iter().all(has) && ["lastedit", "owner"].iter().any(has);
+        let mut layout = Self {
+            format,
+            headings,
+            columns: Default::default(),
+            extras: Vec::new(),
+            is_golink,
+            named: 0,
+            doubt: None,
+        };
         for (field, column) in given.0.iter().filter(|(_, column)| !column.is_empty()) {
             layout.place(*field, column, &plains);
         }
@@ -101,6 +121,15 @@ impl Layout {
                 break;
             }
         }
+        let is_wanted = |&(extra, column): &(Extra, usize)| {
+            let is_left_out =
+                given.0.iter().any(|(field, told)| told.is_empty() && Some(*field) == extra.field());
+            // Firn's own `state` follows from its other columns.
+            !is_left_out && !layout.uses(column) && (extra, format) != (Extra::State, Format::Firn)
+        };
+        let extras =
+            plains.iter().enumerate().filter_map(|(column, plain)| Some((Extra::headed(plain)?, column)));
+        layout.extras = extras.filter(is_wanted).take(MAX_EXTRAS).collect();
         layout
     }
 
@@ -134,10 +163,21 @@ impl Layout {
     }
 
     pub(super) fn uses(&self, column: usize) -> bool {
-        self.columns.contains(&Some(column))
+        self.columns.contains(&Some(column)) || self.extras.iter().any(|(_, at)| *at == column)
     }
 
     pub(super) fn fields(&self) -> impl Iterator<Item = (Field, usize)> {
-        HEADINGS.iter().filter_map(|(field, _)| Some((*field, self.column(*field)?)))
+        let own = HEADINGS.iter().filter_map(|(field, _)| Some((*field, self.column(*field)?)));
+        own.chain(self.extras.iter().filter_map(|(extra, column)| Some((extra.field()?, *column))))
+    }
+
+    pub(crate) fn has(&self, wanted: Extra) -> bool {
+        self.extras.iter().any(|(extra, _)| *extra == wanted)
+    }
+
+    /// Headings that a table with no header could be given.
+    pub(crate) fn field_names(&self) -> Vec<String> {
+        let name = |column| self.fields().find(|(_, at)| *at == column).map(|(field, _)| field.name());
+        (0..self.headings.len()).map(|column| name(column).unwrap_or_default()).collect()
     }
 }

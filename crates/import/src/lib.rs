@@ -8,6 +8,7 @@ mod cell_text;
 mod entry;
 mod error;
 pub mod export;
+mod extra;
 mod field;
 mod layout;
 mod meaning;
@@ -20,8 +21,9 @@ use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-pub use entry::{Draft, Entry, Verdict};
+pub use entry::{Details, Draft, Entry, Original, Root, Verdict};
 pub use error::FileError;
+pub use extra::PROBLEM_HEADING;
 pub use field::Field;
 pub use layout::Format;
 pub use meaning::Description;
@@ -38,6 +40,7 @@ pub struct LinkFile {
     options: Options,
     date_order: Option<DateOrder>,
     repeats: Repeats,
+    keeps_originals: bool,
     pub description: Description,
 }
 
@@ -56,9 +59,9 @@ impl LinkFile {
     ) -> Result<Self, FileError> {
         let source = Source::open(file, &options, scratch)?;
         let survey = |date_order| {
-            let mut interpreter = Interpreter::new(&options, date_order);
+            let mut interpreter = Interpreter::new(&options, date_order, false);
             let mut tally = Tally::new(source.bytes()?, scratch)?;
-            interpreter.read(&source, &mut |entry| {
+            interpreter.read(&source, &mut |entry, _| {
                 if is_wanted() { tally.add(&entry, options.domain.as_ref()) } else { Err(FileError::Stopped) }
             })?;
             Ok::<_, FileError>((interpreter.finish(&source)?, tally))
@@ -69,20 +72,35 @@ impl LinkFile {
             tally = survey(date_order)?.1;
         }
         let repeats = tally.finish(scratch)?;
-        Ok(Self { source, options, date_order, repeats, description })
+        Ok(Self { source, options, date_order, repeats, keeps_originals: false, description })
+    }
+
+    /// For a caller that gives rows back to be mended.
+    pub fn keep_originals(&mut self) {
+        self.keeps_originals = true;
     }
 
     /// Hands over each link of each row, in order, until `each` breaks off.
     pub fn read(&self, mut each: impl FnMut(Entry) -> ControlFlow<()>) -> Result<(), FileError> {
+        self.read_in_detail(|entry, _| each(entry))
+    }
+
+    pub fn read_in_detail(
+        &self,
+        mut each: impl FnMut(Entry, Details) -> ControlFlow<()>,
+    ) -> Result<(), FileError> {
         let mut repeats = self.repeats.reader()?;
-        let outcome =
-            Interpreter::new(&self.options, self.date_order).read(&self.source, &mut |mut entry| {
-                repeats.judge(&mut entry)?;
-                if let (Some(host), Verdict::Link(draft)) = (&self.options.domain, &mut entry.verdict) {
-                    (draft.host, draft.on_default_domain) = (Some(host.clone()), false);
-                }
-                each(entry).continue_value().ok_or(FileError::Stopped)
-            });
+        let mut interpreter = Interpreter::new(&self.options, self.date_order, self.keeps_originals);
+        let outcome = interpreter.read(&self.source, &mut |mut entry, mut details| {
+            repeats.judge(&mut entry)?;
+            if let (Some(host), Verdict::Link(draft)) = (&self.options.domain, &mut entry.verdict) {
+                (draft.host, draft.on_default_domain) = (Some(host.clone()), false);
+            }
+            if let (Some(host), Some(root)) = (&self.options.domain, &mut details.root) {
+                root.host = Some(host.clone());
+            }
+            each(entry, details).continue_value().ok_or(FileError::Stopped)
+        });
         error::unless_stopped(outcome)
     }
 }

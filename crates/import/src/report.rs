@@ -1,13 +1,14 @@
 //! What an import answers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use firn_core::domain::HostName;
 use firn_core::{Code, Destination};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Description, Field, Format};
+use crate::{Description, Field, Format, Original};
 
 pub const MAX_PROBLEMS: usize = 1000;
 
@@ -91,6 +92,29 @@ pub enum Event {
     /// A `Problem`.
     #[schema(value_type = Object)]
     Error(serde_json::Value),
+}
+
+/// The line that comes before a `row`, in a stream that was asked for `details`.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = ImportDetailsEvent)]
+pub struct DetailsEvent {
+    #[schema(inline)]
+    pub details: RowDetails,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct RowDetails {
+    /// For a row that is rejected or in conflict: its `headings` and `cells`, as the file has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub original: Option<Arc<Original>>,
+    /// What Firn is asked for by a visit to the old address, if that is not the link's code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old_path: Option<String>,
+    /// The old address is outside the path of `--public-url`, so no visit to it reaches Firn.
+    #[serde(default)]
+    pub out_of_reach: bool,
 }
 
 impl Outcome {

@@ -1,8 +1,11 @@
 //! Numbers, flags and lists, as people and spreadsheets write them.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Format;
 use crate::cell_text::trim;
@@ -18,6 +21,16 @@ pub(super) fn is_blank(text: &str) -> bool {
     text.len() <= 5 && BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(text))
 }
 
+/// A blank that may stand for a value which the writer could not get.
+pub(super) fn is_unknown(text: &str) -> bool {
+    ["n/a", "#n/a", "na", "nan"].iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// With the wide digits and marks of East Asian keyboards as plain ones.
+pub(super) fn narrow(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || text.len() > 200 { text.into() } else { text.nfkc().collect::<String>().into() }
+}
+
 /// Takes off what keeps a spreadsheet from treating text as a formula or a number.
 pub(super) fn unguarded(text: &str, format: Format) -> &str {
     match (format, text.strip_prefix('\'')) {
@@ -31,6 +44,7 @@ pub(super) fn unguarded(text: &str, format: Format) -> &str {
 /// A count has no fraction, so `1.234` and `1,234` are the same.
 pub(super) fn count(text: &str) -> Result<u64, &'static str> {
     const EXPECTED: &str = "expected a whole number that is not negative";
+    let text = narrow(text);
     let text = text.trim_start_matches(['+', '\'']);
     let parsed = text.parse().ok().or_else(|| {
         if text.contains(['e', 'E']) {

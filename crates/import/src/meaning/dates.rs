@@ -20,11 +20,20 @@ pub(super) struct Dates {
     month_first: Option<String>,
     /// The first that can be read both ways, where no custom says which.
     unclear: Option<String>,
+    /// Whether the date that was read last named no zone.
+    pub was_local: bool,
 }
 
 impl Dates {
     pub(super) fn new(order: Option<DateOrder>, zone: &Zone) -> Self {
-        Self { order, zone: zone.0.clone(), day_first: None, month_first: None, unclear: None }
+        Self {
+            order,
+            zone: zone.0.clone(),
+            day_first: None,
+            month_first: None,
+            unclear: None,
+            was_local: false,
+        }
     }
 
     /// `None` for the zeros that databases write for no date.
@@ -34,10 +43,11 @@ impl Dates {
         line: u64,
         format: Format,
     ) -> Result<Option<UnixMillis>, &'static str> {
+        self.was_local = false;
         if text.starts_with("0000-00-00") || text.bytes().all(|byte| byte == b'0' || byte == b'.') {
             return Ok(None);
         }
-        let instant = match spelling::read(text).ok_or(EXPECTED)? {
+        let instant = match spelling::read(&super::cell::narrow(text)).ok_or(EXPECTED)? {
             Spelled::Instant(instant) => instant,
             Spelled::Civil { day, time, offset } => {
                 let (year, month, day) = match day {
@@ -53,6 +63,7 @@ impl Dates {
                         }
                     }
                 };
+                self.was_local = offset.is_none();
                 let civil =
                     Date::new(year, month, day).map_err(|_| "there is no such day")?.to_datetime(time);
                 let instant =

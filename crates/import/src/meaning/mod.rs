@@ -1,20 +1,27 @@
 //! Turns records into links.
 
 mod cell;
+mod cells;
 mod dates;
+mod draft;
+mod remarks;
+mod routing;
 mod row;
 mod short_link;
 mod spelling;
+mod status;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::cell_text::{listed, trim};
 use crate::error::excerpt;
 use crate::layout::Layout;
-use crate::read::{Record, Source, Table};
-use crate::{DateOrder, Entry, Field, FileError, Format, Options, Verdict};
+use crate::read::{Record, Source, Table, Unreadable};
+use crate::{DateOrder, Details, Entry, Field, FileError, Format, Options, Original, Verdict};
+use cells::Row;
 use dates::Dates;
-use row::Row;
+use remarks::Remarks;
 
 /// JSON objects can each bring keys of their own.
 const MAX_IGNORED_COLUMNS: usize = 100;
@@ -34,26 +41,38 @@ pub struct Description {
 pub(crate) struct Interpreter<'a> {
     options: &'a Options,
     dates: Dates,
+    remarks: Remarks,
     in_table: bool,
+    in_workbook: bool,
+    is_golink: bool,
+    /// Those of the row in hand, if originals are kept.
+    headings: Option<Arc<[String]>>,
     description: Description,
 }
 
-type Emit<'a> = &'a mut dyn FnMut(Entry) -> Result<(), FileError>;
+type Emit<'a> = &'a mut dyn FnMut(Entry, Details) -> Result<(), FileError>;
 
 impl<'a> Interpreter<'a> {
-    pub(crate) fn new(options: &'a Options, date_order: Option<DateOrder>) -> Self {
+    pub(crate) fn new(options: &'a Options, date_order: Option<DateOrder>, keeps_originals: bool) -> Self {
         Self {
             options,
             dates: Dates::new(date_order, &options.timezone),
+            remarks: Remarks::default(),
             in_table: false,
+            in_workbook: false,
+            is_golink: false,
+            headings: keeps_originals.then(Arc::default),
             description: Description::default(),
         }
     }
 
     pub(crate) fn read(&mut self, source: &Source, emit: Emit<'_>) -> Result<(), FileError> {
         if let Some(table) = &source.table {
-            self.in_table = true;
+            (self.in_table, self.in_workbook) = (true, source.is_workbook());
             self.describe(&table.layout);
+            if let Some(headings) = self.headings.as_mut().filter(|_| !table.has_header) {
+                *headings = table.layout.field_names().into();
+            }
             return source.records(&mut |record, _| self.table_row(table, record, emit));
         }
         let mut layout = Layout::of(Vec::new(), &self.options.columns);
@@ -80,29 +99,43 @@ impl<'a> Interpreter<'a> {
             self.description.rows += 1;
             let verdict =
                 Verdict::Skipped(format!("{} was taken for a title or a remark", excerpt(trim(first))));
-            return emit(Entry { line: record.line, row: self.description.rows, old: None, verdict });
+            return emit(
+                Entry { line: record.line, row: self.description.rows, old: None, verdict },
+                Details::default(),
+            );
         }
         self.row(&table.layout, record, emit)
     }
 
-    fn row(
-        &mut self,
-        layout: &Layout,
-        Record { line, cells }: Record,
-        emit: Emit<'_>,
-    ) -> Result<(), FileError> {
+    fn row(&mut self, layout: &Layout, record: Record, emit: Emit<'_>) -> Result<(), FileError> {
         self.description.rows += 1;
-        let mut emit = |(old, verdict)| emit(Entry { line, row: self.description.rows, old, verdict });
-        match cells {
+        let (line, row) = (record.line, self.description.rows);
+        let (verdicts, cells) = match record.cells {
             Ok(cells) => {
-                let row = Row { layout, cells: &cells, line, in_table: self.in_table, options: self.options };
-                row.verdicts(&mut self.dates).into_iter().try_for_each(emit)
+                let Self { in_table, in_workbook, options, .. } = *self;
+                let read = Row { layout, cells: &cells, line, in_table, in_workbook, options };
+                (read.verdicts(&mut self.dates, &mut self.remarks), cells)
             }
-            Err(fault) => emit((None, Verdict::Rejected(fault))),
-        }
+            Err(Unreadable { cause, cells }) => {
+                let old = layout
+                    .column(Field::ShortUrl)
+                    .or(layout.column(Field::Code))
+                    .and_then(|column| cells.get(column));
+                let old = old.filter(|old| (1..2000).contains(&old.len())).cloned();
+                (vec![(old, Verdict::Rejected(cause), Details::default())], cells)
+            }
+        };
+        let original = self.headings.clone().map(|headings| Arc::new(Original { headings, cells }));
+        verdicts.into_iter().try_for_each(|(old, verdict, details)| {
+            emit(Entry { line, row, old, verdict }, Details { original: original.clone(), ..details })
+        })
     }
 
     fn describe(&mut self, layout: &Layout) {
+        self.is_golink |= layout.is_golink;
+        if let Some(headings) = &mut self.headings {
+            *headings = layout.headings.as_slice().into();
+        }
         let Description { format, columns, ignored_columns, .. } = &mut self.description;
         if *format == Format::Sheet {
             *format = layout.format;
@@ -142,6 +175,19 @@ impl<'a> Interpreter<'a> {
                         --column code=NAME.";
             self.description.notes.push(note.into());
         }
-        Ok((self.description, self.dates.decide()?))
+        let (order, Description { format, columns, notes, .. }) =
+            (self.dates.decide()?, &mut self.description);
+        if *format == Format::Dub && !columns.contains_key(&Field::Password) {
+            let note = "Dub's CSV holds no passwords, expiries or targeting, so every link arrives open and leads to its \
+                        main destination. To keep those, import the JSON of Dub's API instead.";
+            notes.push(note.into());
+        }
+        if self.is_golink {
+            let note = "The file was read as golink's. Its links match in any letter case and pass on the rest of a path, \
+                        but a visitor must type the hyphens of a code.";
+            notes.push(note.into());
+        }
+        notes.extend(self.remarks.notes(*format, order, &self.options.timezone));
+        Ok((self.description, order))
     }
 }

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use std::io;
 
 use super::text::{Line, Lines, TOO_LONG};
-use super::{MAX_COLUMNS, Record, TOO_WIDE};
+use super::{MAX_COLUMNS, Record, TOO_WIDE, Unreadable};
 use crate::{Delimiter, FileError, MAX_ROW_BYTES};
 
+const UNCLOSED: &str = "a quote opens in this row, and does not close within 1 MiB";
 const MAX_LINES_A_ROW: usize = 1000;
 /// Lines that a bad row looked at are read again. A stray quote costs the lines up to the next quote, so a real file
 /// is read twice at most. This bounds a file whose quotes chain from line to line.
@@ -34,8 +35,16 @@ pub(super) fn records(
                  cell in quotes"
             )));
         }
-        window.held.drain(..=row.as_ref().map_or(0, |(_, last_line)| *last_line));
-        each(Record { line, cells: row.map(|(cells, _)| cells).map_err(String::from) })?;
+        let last_line = row.as_ref().map_or(0, |(_, last_line)| *last_line);
+        let cells = row.map(|(cells, _)| cells).map_err(|cause| {
+            let cells = window.held[0].text.split(delimiter).map(String::from);
+            Unreadable {
+                cause: cause.into(),
+                cells: if cause == UNCLOSED { cells.take(MAX_COLUMNS).collect() } else { Vec::new() },
+            }
+        });
+        window.held.drain(..=last_line);
+        each(Record { line, cells })?;
     }
     Ok(())
 }
@@ -93,7 +102,7 @@ impl Window<'_> {
                     at += plain;
                 }
                 Quoted::Unclosed => {
-                    return Ok(Err("a quote opens in this row, and does not close within 1 MiB"));
+                    return Ok(Err(UNCLOSED));
                 }
             }
             if at == self.held[line].text.len() {

@@ -6,7 +6,7 @@ use std::fs::File;
 use super::text::Text;
 use super::workbook::Workbook;
 use super::{Container, Head, TOO_WIDE, Table, delimited, head_of, headerless};
-use crate::cell_text::{listed, trim};
+use crate::cell_text::{is_url, listed, trim};
 use crate::error::excerpt;
 use crate::layout::Layout;
 use crate::{Delimiter, Field, FileError, Options};
@@ -59,7 +59,7 @@ fn table_in(
 }
 
 pub(super) fn in_workbook(
-    workbook: Workbook,
+    mut workbook: Workbook,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<(Container, Table), FileError> {
@@ -89,6 +89,9 @@ pub(super) fn in_workbook(
         return Err(first_error.unwrap_or_else(|| FileError::Malformed("the workbook is empty".into())));
     };
     notes.extend(assumed);
+    if let Some(column) = table.layout.column(Field::Url) {
+        workbook.follow_hyperlinks(&name, column)?;
+    }
     if !others.is_empty() {
         let (name, others) = (excerpt(&name), listed(&others));
         notes.push(format!("Only the sheet {name} was read. Choose another with --sheet: {others}."));
@@ -101,7 +104,7 @@ fn find(head: &Head, options: &Options) -> Option<Table> {
     let (mut candidates, mut below_a_url) = (Vec::new(), false);
     for (line, cells) in head {
         if cells.iter().any(|cell| cell.contains("://")) {
-            below_a_url |= cells.iter().any(|cell| headerless::is_url(cell));
+            below_a_url |= cells.iter().any(|cell| is_url(cell));
             continue;
         }
         let layout = Layout::of(cells.iter().map(|cell| trim(cell).into()).collect(), &options.columns);

@@ -3,23 +3,11 @@
 use std::cmp::Reverse;
 
 use firn_core::Code;
-use firn_core::domain::HostName;
 
 use super::{Head, Table};
-use crate::cell_text::{listed, trim};
+use crate::cell_text::{is_url, listed, trim};
 use crate::layout::{Format, Layout};
 use crate::{Delimiter, Field, FileError, Options};
-
-/// By its look alone. One with no scheme has to begin with a host name that ends in letters.
-pub(super) fn is_url(cell: &str) -> bool {
-    let cell = trim(cell);
-    if let Some((scheme, _)) = cell.split_once("://") {
-        return !scheme.is_empty() && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    }
-    let host = cell.split(['/', '?', '#']).next().unwrap_or_default();
-    host.rsplit_once('.').is_some_and(|(_, top)| top.len() > 1 && top.chars().all(char::is_alphabetic))
-        && host.parse::<HostName>().is_ok()
-}
 
 fn rows(head: &Head) -> impl Iterator<Item = &(u64, Vec<String>)> {
     head.iter().filter(|(_, cells)| cells.iter().any(|cell| is_url(cell)))

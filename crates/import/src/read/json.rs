@@ -69,7 +69,7 @@ pub(super) fn lines(mut lines: Lines<'_>, each: Each<'_>) -> Result<(), FileErro
                 }
             },
         };
-        each(Record { line: line.number, cells: Err(fault) }, None)?;
+        each(Record { line: line.number, cells: Err(fault.as_str().into()) }, None)?;
     }
     Ok(())
 }
@@ -239,6 +239,12 @@ impl Fields {
                 return;
             }
             Value::Null => String::new(),
+            // Any text there is then a password.
+            Value::Bool(false) | Value::Number(_)
+                if (value == false || value == 0) && Field::Password.is_named(&heading) =>
+            {
+                String::new()
+            }
             Value::String(text) => text,
             other => other.to_string(),
         };

@@ -4,7 +4,12 @@ mod delimited;
 mod header;
 mod headerless;
 mod json;
+mod netlify;
+mod nginx;
 mod package;
+mod redirect;
+mod sql;
+mod sql_tokens;
 mod text;
 mod workbook;
 
@@ -29,17 +34,28 @@ const TOO_WIDE: &str = "the row has more cells than the limit of 16,384";
 
 pub(crate) struct Record {
     pub line: u64,
-    /// An error is why this record cannot be read.
-    pub cells: Result<Vec<String>, String>,
+    pub cells: Result<Vec<String>, Unreadable>,
 }
 
-/// A JSON object brings its own headings.
+pub(crate) struct Unreadable {
+    pub cause: String,
+    /// As much as can be given back to be mended.
+    pub cells: Vec<String>,
+}
+
+impl From<&str> for Unreadable {
+    fn from(cause: &str) -> Self {
+        Self { cause: cause.into(), cells: Vec::new() }
+    }
+}
+
+/// A record that is not of a table brings its own headings.
 pub(crate) type Each<'a> = &'a mut dyn FnMut(Record, Option<Vec<String>>) -> Result<(), FileError>;
 
 pub(crate) struct Source {
     file: File,
     container: Container,
-    /// `None` for JSON.
+    /// `None` if each record brings its own headings.
     pub table: Option<Table>,
     /// What was assumed about the file.
     pub notes: Vec<String>,
@@ -57,6 +73,9 @@ enum Container {
     Sheet(Box<Workbook>, String),
     Json(Text),
     JsonLines(Text),
+    Sql(Text),
+    NginxMap(Text),
+    Netlify(Text),
 }
 
 impl Source {
@@ -80,13 +99,17 @@ impl Source {
             }
             _ => {
                 let text = Text::of(&file, options.encoding, &mut notes)?;
-                if let Some(container) = json::container(&file, text)? {
+                if let Some(container) = without_table(&file, text, options, &mut notes)? {
                     return Ok(Self { file, container, table: None, notes });
                 }
                 header::in_text(&file, text, options, &mut notes)?
             }
         };
         Ok(Self { file, container, table: Some(table), notes })
+    }
+
+    pub(crate) fn is_workbook(&self) -> bool {
+        matches!(self.container, Container::Sheet(..))
     }
 
     /// About how much text it holds.
@@ -109,8 +132,43 @@ impl Source {
             }
             Container::Json(text) => json::document(text.reader(&self.file)?, 1, each),
             Container::JsonLines(text) => json::lines(text.lines(&self.file)?, each),
+            Container::Sql(text) => sql::records(text.reader(&self.file)?, each),
+            Container::NginxMap(text) => nginx::records(text.lines(&self.file)?, each),
+            Container::Netlify(text) => netlify::records(text.lines(&self.file)?, each),
         }
     }
+}
+
+/// `None` if the text is a table.
+fn without_table(
+    file: &File,
+    text: Text,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Option<Container>, FileError> {
+    let (mut lines, mut start, mut bytes) = (text.lines(file)?, Vec::new(), 0);
+    while start.len() < HEAD_RECORDS
+        && bytes < HEAD_BYTES
+        && let Some(line) = lines.next()?
+    {
+        bytes += line.text.len() + 1;
+        start.extend(
+            Some(trim(&line.text).to_owned()).filter(|line| !line.is_empty() && !line.starts_with('#')),
+        );
+    }
+    let is_told =
+        options.delimiter.is_some() || options.columns.0.iter().any(|(_, column)| !column.is_empty());
+    let (container, name) = if sql::begins(&start) {
+        (Container::Sql(text), "an SQL dump of YOURLS")
+    } else if !is_told && nginx::begins(&start) {
+        (Container::NginxMap(text), "an nginx map")
+    } else if !is_told && netlify::begins(&start) {
+        (Container::Netlify(text), "Netlify's _redirects, where a line with no status means 301")
+    } else {
+        return json::container(file, text);
+    };
+    notes.push(format!("The file was read as {name}."));
+    Ok(Some(container))
 }
 
 /// Without the empty cells at its end. `None` if that leaves nothing.
@@ -134,7 +192,7 @@ fn head_of(
                 bytes += size_of_val(&cells[..]) + cells.iter().map(String::len).sum::<usize>();
                 head.push((line, cells));
             }
-            Err(fault) => too_wide = too_wide.or((fault == TOO_WIDE).then_some(line)),
+            Err(fault) => too_wide = too_wide.or((fault.cause == TOO_WIDE).then_some(line)),
         }
         seen += 1;
         if seen < HEAD_RECORDS && bytes < HEAD_BYTES { Ok(()) } else { Err(FileError::Stopped) }

@@ -54,6 +54,8 @@ impl Ratio {
 pub(super) struct Package {
     pub copy: File,
     pub unpacked_bytes: u64,
+    /// Some cell has one, and all of them fit in memory.
+    pub has_hyperlinks: bool,
 }
 
 impl Package {
@@ -85,7 +87,13 @@ impl Package {
         }
         let mut copy = copy.finish().map_err(unreadable)?.into_inner().map_err(IntoInnerError::into_error)?;
         copy.rewind()?;
-        Ok(Self { copy, unpacked_bytes: tally.unpacked })
+        // Calamine copies a target into each hyperlink that names it.
+        let held = tally.hyperlink_bytes + tally.hyperlinks * (ITEM_BYTES + tally.longest_path);
+        Ok(Self {
+            copy,
+            unpacked_bytes: tally.unpacked,
+            has_hyperlinks: (1..=MAX_COPIED_BYTES).contains(&held),
+        })
     }
 }
 
@@ -103,6 +111,8 @@ struct Tally {
     longest_path: u64,
     styles: u64,
     longest_format: u64,
+    hyperlinks: u64,
+    hyperlink_bytes: u64,
 }
 
 /// The elements that calamine holds whole.
@@ -115,6 +125,7 @@ enum Item {
     Path,
     Style,
     Format,
+    Hyperlink,
 }
 
 impl Item {
@@ -127,6 +138,7 @@ impl Item {
             "Relationship" => Self::Path,
             "xf" | "fill" | "border" => Self::Style,
             "font" | "numFmt" => Self::Format,
+            "hyperlink" => Self::Hyperlink,
             _ => return None,
         })
     }
@@ -183,6 +195,9 @@ impl Tally {
             Item::Path => {
                 self.text += bytes + STRING_BYTES;
                 self.longest_path = self.longest_path.max(bytes);
+            }
+            Item::Hyperlink => {
+                (self.hyperlinks, self.hyperlink_bytes) = (self.hyperlinks + 1, self.hyperlink_bytes + bytes)
             }
             Item::Style => self.styles += 1,
             Item::Format => {

@@ -1,5 +1,6 @@
 //! Excel workbooks, a cell at a time.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Hyperlink, Reader, SheetType, SheetVisible, Style, Xlsx};
 
 use super::package::{Package, not_a_workbook, too_large};
 use super::text::TOO_LONG;
@@ -24,15 +25,25 @@ pub(super) struct Workbook {
     file_bytes: u64,
     bytes_read: Arc<AtomicU64>,
     pub unpacked_bytes: u64,
+    has_hyperlinks: bool,
+    /// Where cells of the chosen sheet lead, by row and column.
+    targets: HashMap<(u32, u32), String>,
 }
 
 impl Workbook {
     pub(super) fn open(file: &File, scratch: &Path) -> Result<Self, FileError> {
-        let Package { copy, unpacked_bytes } = Package::measure(file, scratch)?;
+        let Package { copy, unpacked_bytes, has_hyperlinks } = Package::measure(file, scratch)?;
         let (file_bytes, bytes_read) = (copy.metadata()?.len(), Arc::<AtomicU64>::default());
         let xlsx = Xlsx::new(Metered(BufReader::new(copy), bytes_read.clone())).map_err(not_a_workbook)?;
         bytes_read.store(0, Relaxed);
-        Ok(Self { xlsx: Mutex::new(xlsx), file_bytes, bytes_read, unpacked_bytes })
+        Ok(Self {
+            xlsx: Mutex::new(xlsx),
+            file_bytes,
+            bytes_read,
+            unpacked_bytes,
+            has_hyperlinks,
+            targets: HashMap::new(),
+        })
     }
 
     /// Those that a user sees.
@@ -52,6 +63,22 @@ impl Workbook {
         Ok(super::head_of(|each| self.records_within(sheet, room, each))?.0)
     }
 
+    /// From now on, a cell of `column` that shows a name for its link is read as that link.
+    pub(super) fn follow_hyperlinks(&mut self, sheet: &str, column: usize) -> Result<(), FileError> {
+        if self.has_hyperlinks {
+            let xlsx = self.xlsx.get_mut().unwrap_or_else(PoisonError::into_inner);
+            let links = xlsx.hyperlinks_by_sheet_name(sheet).map_err(not_a_workbook)?.into_iter();
+            let target = |link: Hyperlink| {
+                // Excel keeps a URL's fragment apart.
+                let fragment = link.location.map(|fragment| format!("#{fragment}")).unwrap_or_default();
+                Some((link.range.start, link.target? + &fragment))
+            };
+            self.targets =
+                links.filter(|link| link.range.start.1 as usize == column).filter_map(target).collect();
+        }
+        Ok(())
+    }
+
     pub(super) fn room(&self) -> u64 {
         YIELD_BYTES + YIELD_TIMES * self.file_bytes
     }
@@ -66,16 +93,20 @@ impl Workbook {
         let mut reader = xlsx.worksheet_cells_reader(sheet).map_err(not_a_workbook)?;
         let (mut line, mut cells, mut bytes) = (0, Vec::new(), 0);
         loop {
-            let cell = reader.next_cell().map_err(not_a_workbook)?;
-            let next_line = cell.as_ref().map_or(u64::MAX, |cell| u64::from(cell.get_position().0) + 1);
+            let cell = reader.next_cell_with_style_id().map_err(not_a_workbook)?;
+            let next_line = cell.as_ref().map_or(u64::MAX, |(cell, _)| u64::from(cell.get_position().0) + 1);
             if next_line != line {
                 let row = std::mem::take(&mut cells);
                 let row = if bytes > MAX_ROW_BYTES { Err(TOO_LONG.into()) } else { Ok(row) };
                 each(Record { line, cells: row })?;
                 (line, bytes) = (next_line, 0);
             }
-            let Some(cell) = cell else { return Ok(()) };
-            let (column, text) = (cell.get_position().1 as usize, text_of(cell.get_value()));
+            let Some((cell, style)) = cell else { return Ok(()) };
+            let (column, text) =
+                (cell.get_position().1 as usize, shown(cell.get_value(), reader.styles().get(style)));
+            let target =
+                self.targets.get(&cell.get_position()).filter(|_| !text.is_empty() && !text.contains("://"));
+            let text = target.cloned().unwrap_or(text);
             let mut yielded = text.len();
             bytes += text.len();
             if !text.is_empty() && column < MAX_COLUMNS && bytes <= MAX_ROW_BYTES {
@@ -108,6 +139,18 @@ impl Read for Metered {
 impl Seek for Metered {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.0.seek(to)
+    }
+}
+
+/// A format such as `0000` is how a sheet keeps the zeros of a code.
+fn shown(value: &DataRef<'_>, style: Option<&Style>) -> String {
+    let (text, format) = (text_of(value), style.and_then(|style| style.number_format.as_ref()));
+    let is_whole = matches!(value, DataRef::Int(_) | DataRef::Float(_))
+        && text.bytes().all(|byte| byte.is_ascii_digit());
+    let zeros = format.and_then(|format| format.format_code.split(';').next());
+    match zeros.filter(|zeros| is_whole && zeros.len() < 100 && zeros.bytes().all(|byte| byte == b'0')) {
+        Some(zeros) => format!("{text:0>width$}", width = zeros.len()),
+        None => text,
     }
 }
 

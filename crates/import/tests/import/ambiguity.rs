@@ -77,7 +77,7 @@ fn another_encoding_can_be_named() {
 #[test]
 fn a_workbooks_other_sheets_are_named_and_can_be_chosen() {
     let notes = read_with(fixture("sheet.xlsx"), Options::default()).unwrap().0.notes;
-    assert_eq!(notes, ["Only the sheet \"Links\" was read. Choose another with --sheet: \"Old\"."]);
+    assert_eq!(notes[0], "Only the sheet \"Links\" was read. Choose another with --sheet: \"Old\".");
     let old = drafts_with(fixture("sheet.xlsx"), Options { sheet: Some("old".into()), ..Options::default() });
     assert_eq!(old[0].code.as_ref().unwrap().as_str(), "2019");
 }

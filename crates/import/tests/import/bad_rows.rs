@@ -86,7 +86,7 @@ proptest! {
 
     #[test]
     fn no_damage_makes_the_reader_panic(
-        name in prop::sample::select(&["bitly.csv", "yourls-headerless.csv", "shlink.csv", "list.txt", "kutt.json"][..]),
+        name in prop::sample::select(&["bitly.csv", "yourls-headerless.csv", "shlink.csv", "list.txt", "kutt.json", "_redirects", "nginx.conf", "yourls.sql"][..]),
         edits in prop::collection::vec((any::<prop::sample::Index>(), "[\",;\r\n:/é0-9{}+ -]{0,3}"), 1..12),
     ) {
         let mut bytes = fixture(name);

@@ -1,6 +1,8 @@
-use firn_import::{Format, Options};
+use firn_core::link::Origin;
+use firn_import::{FileError, Format, Options};
+use serde_json::json;
 
-use crate::{fixture, read_with, tell, told};
+use crate::{drafts, fixture, read_with, tell, told};
 
 #[track_caller]
 fn reads(name: &str, format: Format, expected: &[&str]) {
@@ -13,8 +15,8 @@ fn reads(name: &str, format: Format, expected: &[&str]) {
 #[rustfmt::skip]
 fn bitly_keeps_both_codes_counts_clicks_once_and_lets_the_newest_row_win() {
     reads("bitly.csv", Format::Bitly, &[
-        "bit.ly/3xKq9Zt https://example.com/spring?a=1&b=2 «Spring sale, café edition» 2026-03-04T00:00:00Z 1234 clicks",
-        "go.example.com/Spring https://example.com/spring?a=1&b=2 «Spring sale, café edition» 2026-03-04T00:00:00Z",
+        "bit.ly/3xKq9Zt https://example.com/spring?a=1&b=2 «Spring sale, café edition» 2026-03-04T00:00:00Z",
+        "go.example.com/Spring https://example.com/spring?a=1&b=2 «Spring sale, café edition» 2026-03-04T00:00:00Z 1234 clicks",
         "bit.ly/4aB7cDe https://example.com/annual%20plan.pdf «Annual plan» 2026-03-14T00:00:00Z 7 clicks",
         "4 skipped: the link was deleted",
         "5 skipped: line 6 has a newer destination for this short link",
@@ -133,7 +135,59 @@ fn pages_of_an_api_may_be_joined_in_any_way() {
         let page = String::from_utf8(fixture(name)).unwrap();
         let (other, links) = (page.replace(".example.", ".other."), told(&page).len());
         for joined in [format!("{page}{other}"), format!("[{page},{other}]")] {
-            assert_eq!(crate::drafts(joined).len(), 2 * links, "{name}");
+            assert_eq!(drafts(joined).len(), 2 * links, "{name}");
         }
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_dump_of_yourls_gives_its_link_table_alone_in_the_dumps_zone() {
+    reads("yourls.sql", Format::Yourls, &[
+        "/Docs https://example.com/docs?a=(1) «It's the \"café\", -- yes» 2024-05-01T10:00:00Z 41 clicks",
+        "/007 https://example.com/agent 2024-05-02T10:00:00Z",
+        "/b https://example.com/b",
+    ]);
+    let dump = String::from_utf8(fixture("yourls.sql")).unwrap();
+    for (end, words) in [("example.com/agent", "not whole"), ("CREATE TABLE `yourls_url`", "no rows of YOURLS")] {
+        let outcome = read_with(&dump[..dump.find(end).unwrap()], Options::default());
+        assert!(matches!(&outcome, Err(FileError::Malformed(cause)) if cause.contains(words)), "{outcome:?}");
+    }
+}
+
+#[test]
+fn dubs_links_match_in_any_case_and_keep_their_targeting() {
+    let links = drafts(fixture("dub.json"));
+    assert!(drafts(fixture("dub.csv")).iter().chain(&links).all(|link| link.origin == Origin::Chosen));
+    let rule = |name, page, when| json!({ "name": name, "url": format!("https://example.com/{page}"), "when": when });
+    let expected = json!([
+        rule("ios", "ios", json!({ "os": ["iOS"] })),
+        rule("android", "android", json!({ "os": ["Android"] })),
+        rule("DE", "de", json!({ "country": ["DE", "AT"] })),
+        rule("FR", "fr", json!({ "country": ["FR"] })),
+    ]);
+    assert_eq!((json!(links[0].rules), links[1].rules.len()), (expected, 0));
+    assert_eq!(drafts("url,android\nexample.com,12\n")[0].rules, []);
+}
+
+#[test]
+fn golinks_links_pass_the_path_on_and_a_template_is_refused() {
+    let links = drafts(fixture("golink.jsonl"));
+    assert_eq!(told(fixture("golink.jsonl"))[1], "/bugs https://example.com/issues/ 2023-01-03T03:04:05Z");
+    assert!(links.len() == 2 && links.iter().all(|link| link.forward_path && link.origin == Origin::Chosen));
+    let template = r#"{"Short": "q", "Long": "https://example.com/?q={{QueryEscape .Path}}", "Owner": ""}"#;
+    assert!(told(template)[0].contains("templates"));
+}
+
+#[test]
+fn a_short_link_where_the_code_goes_gives_its_host_and_its_code() {
+    for header in ["", "code,url\n"] {
+        assert_eq!(
+            told(format!("{header}bit.ly/2abCdE,https://example.com/a\n")),
+            ["bit.ly/2abCdE https://example.com/a"]
+        );
+    }
+    for code in ["node.js/docs", "v1.2/notes"] {
+        assert_eq!(told(format!("code,url\n{code},example.com\n")), [format!("/{code} https://example.com")]);
     }
 }

@@ -9,12 +9,12 @@ use zip::write::SimpleFileOptions;
 use crate::{read_with, told};
 
 const MIB: usize = 1 << 20;
-const RELATIONS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+pub const RELATIONS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const HEADER: &str = r#"<row><c t="inlineStr"><is><t>url</t></is></c></row>"#;
 const FIRST_STRING: &str = r#"<row><c t="s"><v>0</v></c></row>"#;
 
 /// A workbook whose one sheet has a header and then `rows`. `parts` replace or join the usual ones.
-fn workbook(rows: &str, parts: &[(&str, &str)]) -> Vec<u8> {
+pub fn workbook(rows: &str, parts: &[(&str, &str)]) -> Vec<u8> {
     let relation = |kind, target| {
         format!(
             r#"<Relationships><Relationship Id="r" Type="{RELATIONS}/{kind}" Target="{target}"/></Relationships>"#

@@ -4,11 +4,15 @@
 
 mod ambiguity;
 mod bad_rows;
+mod closed;
 mod formats;
 mod limits;
+mod notes;
+mod redirect_lists;
 mod round_trip;
 mod saved_files;
 mod values;
+mod workbooks;
 
 use std::io::Write;
 use std::ops::ControlFlow;

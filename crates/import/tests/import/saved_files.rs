@@ -16,7 +16,19 @@ fn parted_by(delimiter: u8, quotes: csv::QuoteStyle, text: &str) -> String {
 
 #[test]
 fn encodings_and_line_ends_change_nothing() {
-    for name in ["bitly.csv", "yourls-headerless.csv", "sheet.csv", "list.txt", "bitly.json", "firn.jsonl"] {
+    for name in [
+        "bitly.csv",
+        "yourls-headerless.csv",
+        "sheet.csv",
+        "list.txt",
+        "bitly.json",
+        "firn.jsonl",
+        "_redirects",
+        "nginx.conf",
+        "yourls.sql",
+        "golink.jsonl",
+        "dub.json",
+    ] {
         let text = clean(name);
         let marked = format!("\u{feff}{text}");
         let variants: [Vec<u8>; 7] = [

@@ -41,9 +41,18 @@ fn the_zone_applies_only_to_times_that_name_none() {
 
 #[test]
 fn the_usual_spellings_of_a_count_are_the_same_number() {
-    for spelling in
-        ["1234", "1,234", "1.234", "1 234", "1\u{202f}234", "1'234", "1234.0", "1.234,00", "1.234E+03"]
-    {
+    for spelling in [
+        "1234",
+        "1,234",
+        "1.234",
+        "1 234",
+        "1\u{202f}234",
+        "1'234",
+        "1234.0",
+        "1.234,00",
+        "1.234E+03",
+        "１，２３４",
+    ] {
         assert_eq!(drafts(with("clicks", spelling))[0].imported_clicks, 1234, "{spelling}");
     }
     assert_eq!(drafts(with("clicks", "1,000"))[0].imported_clicks, 1000);
@@ -61,7 +70,7 @@ fn a_placeholder_is_no_value() {
 #[rustfmt::skip]
 fn a_value_that_cannot_be_read_rejects_its_row_by_name() {
     for (heading, value) in [
-        ("clicks", "1.5"), ("clicks", "-3"), ("clicks", "1.2K"), ("clicks", "99999999999999999999"),
+        ("max_clicks", "1.5"), ("max_clicks", "-3"), ("max_clicks", "1.2K"), ("max_clicks", "99999999999999999999"),
         ("created", "2026-02-30"), ("created", "yesterday"), ("created", "1969-12-31"), ("created", "2026"),
         ("created", "2026-03-14 10:00 IST"), ("expires", "31/31/2026"), ("code", "a?b"), ("code", "1.23E+11"),
         ("domain", "not a host"), ("disabled", "perhaps"),
