@@ -1,7 +1,7 @@
 //! Joins the services' parts of the OpenAPI description, and adds what holds for every route.
 
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, ResponseBuilder, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::ProblemBody;
@@ -16,6 +16,7 @@ pub fn describe(parts: impl IntoIterator<Item = OpenApi>) -> OpenApi {
 
     let components = whole.components.get_or_insert_default();
     components.add_security_scheme("key", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    components.schemas.values_mut().for_each(forget_defaults);
     components.schemas.insert(ProblemBody::name().into(), ProblemBody::schema());
     let problem = Content::new(Some(Ref::from_schema_name(ProblemBody::name())));
     let problem = ResponseBuilder::new().description("An error").content("application/problem+json", problem);
@@ -30,4 +31,17 @@ pub fn describe(parts: impl IntoIterator<Item = OpenApi>) -> OpenApi {
         }
     }
     whole
+}
+
+/// Generators take a field that has a default to be always there, and so make callers send it.
+fn forget_defaults(schema: &mut RefOr<Schema>) {
+    let RefOr::T(Schema::Object(object)) = schema else { return };
+    for field in object.properties.values_mut() {
+        match field {
+            RefOr::T(Schema::Object(field)) => field.default = None,
+            RefOr::T(Schema::Array(field)) => field.default = None,
+            RefOr::T(Schema::OneOf(field)) => field.default = None,
+            _ => {}
+        }
+    }
 }

@@ -99,7 +99,7 @@ impl<T: DeserializeOwned> FromRequest for Query<T> {
 }
 
 fn bad_value(whole: &str, error: &serde_path_to_error::Error<impl std::fmt::Display>) -> Problem {
-    let (path, cause) = (error.path().to_string(), error.inner().to_string());
+    let (path, cause) = (error.path().to_string(), in_plain_words(error.inner().to_string()));
     let missing = cause.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'));
     match (path.as_str(), missing) {
         (".", Some(field)) => Problem::invalid(field, "this field is required"),
@@ -110,4 +110,21 @@ fn bad_value(whole: &str, error: &serde_path_to_error::Error<impl std::fmt::Disp
         }
         (field, None) => Problem::invalid(field, cause),
     }
+}
+
+/// Serde names Rust's types.
+fn in_plain_words(cause: String) -> String {
+    let expected = match cause.rsplit_once(", expected ").map_or(cause.as_str(), |(_, expected)| expected) {
+        "u8" => "a whole number from 0 to 255",
+        "u16" | "u32" | "u64" | "usize" => "a whole number that is not negative",
+        "i64" | "invalid digit found in string" | "cannot parse integer from empty string" => {
+            "a whole number"
+        }
+        "number too large to fit in target type" => "a smaller number",
+        "a sequence" => "a list",
+        "a boolean" | "provided string was not `true` or `false`" => "true or false",
+        other if other == "a map" || other.starts_with("struct ") => "an object",
+        _ => return cause,
+    };
+    format!("expected {expected}")
 }

@@ -53,6 +53,10 @@ impl Engine {
             .await
     }
 
+    pub async fn retract_imported(&self, links: &[Link]) -> Result<()> {
+        self.put_notes(&links.iter().map(|link| Note::new(link, Some(0))).collect::<Vec<_>>()).await
+    }
+
     pub async fn purge(&self, link: &Link) -> Result<()> {
         self.put_notes(&[Note::new(link, None)]).await
     }

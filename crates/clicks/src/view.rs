@@ -101,7 +101,8 @@ impl<'a> View<'a> {
         let (mut domains, mut changes) = (BTreeMap::new(), BTreeMap::<Scope, u64>::new());
         for note in notes {
             let clicks = note.imported_clicks.filter(|_| !self.is_purged(note.link)).unwrap_or(0);
-            changes.entry(note.link.get()).and_modify(|most| *most = clicks.max(*most)).or_insert(clicks);
+            // Notes have no order. A count is noted once, and can then only be taken back.
+            changes.entry(note.link.get()).and_modify(|least| *least = clicks.min(*least)).or_insert(clicks);
             domains.insert(note.link.get(), note.domain);
         }
         if changes.is_empty() {

@@ -21,6 +21,11 @@ pub trait ClickStore: Send + Sync {
     /// Notes the `imported_clicks` of these links. It can be repeated.
     async fn record_imported(&self, links: &[Link]) -> Result<()>;
 
+    /// Takes the `imported_clicks` of these links back. It can be repeated.
+    async fn retract_imported(&self, _links: &[Link]) -> Result<()> {
+        Err(StoreError::NotSent("this store cannot take imported clicks back".into()))
+    }
+
     /// Erases the link's clicks, those still to come too. Its domain's totals keep them. It can be repeated.
     async fn purge(&self, link: &Link) -> Result<()>;
 
@@ -87,6 +92,10 @@ impl ClickStore for Engine {
 
     async fn record_imported(&self, links: &[Link]) -> Result<()> {
         Ok(Engine::record_imported(self, links).await?)
+    }
+
+    async fn retract_imported(&self, links: &[Link]) -> Result<()> {
+        Ok(Engine::retract_imported(self, links).await?)
     }
 
     async fn purge(&self, link: &Link) -> Result<()> {

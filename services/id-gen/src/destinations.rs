@@ -29,7 +29,20 @@ impl Destinations {
         })
     }
 
-    pub fn check_unblocked(&self, field: &str, destination: &Destination) -> Result<(), Invalid> {
+    /// For a destination that is new to its link or domain.
+    pub fn check(&self, field: &str, destination: &Destination) -> Result<(), Invalid> {
+        // Like `http://http://example.com`, or `https://a.examplehttps://b.example`.
+        let host = destination
+            .as_str()
+            .split_once("//")
+            .and_then(|(_, rest)| rest.split_once("//"))
+            .map(|(host, _)| host);
+        if host.is_some_and(|host| {
+            !host.contains(['/', '?', '#']) && host.trim_end_matches([':', 's']).ends_with("http")
+        }) {
+            return Err(Invalid::new(field, "this has the beginning of a URL twice, and leads nowhere")
+                .because(Fault::Url));
+        }
         match self.directory.snapshot().blocker_of(destination) {
             Some(host) => {
                 Err(Invalid::new(field, format!("links to {host} are blocked here"))

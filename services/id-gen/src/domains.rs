@@ -5,21 +5,24 @@ use std::sync::Arc;
 use firn_access::{Action, Actor, Denied, Resource};
 use firn_core::domain::{DomainRecord, HostName};
 use firn_core::field::Field;
-use firn_core::{Destination, Domain, UnixMillis};
+use firn_core::{Domain, UnixMillis};
 use firn_directory::Directory;
 use firn_store::Swap;
+use firn_store::links::LinkStore;
 use firn_store::registry::Registry;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::destinations::Destinations;
-use crate::error::{Failure, Fault, Invalid};
+use crate::error::{Failure, Invalid};
+use crate::loops::Loops;
 
 /// Every process holds them all.
 const MAX_DOMAINS: usize = 10_000;
 
 #[derive(Clone)]
 pub(crate) struct Domains {
+    pub links: Arc<dyn LinkStore>,
     pub registry: Registry,
     pub directory: Arc<Directory>,
     pub destinations: Destinations,
@@ -94,7 +97,7 @@ impl Domains {
         Ok(record.clone())
     }
 
-    /// One that was removed comes back, with its links.
+    /// One that was removed comes back, with its links and with the targets that `fields` leaves alone.
     pub async fn add(
         &self,
         actor: &Actor,
@@ -163,6 +166,15 @@ impl Domains {
                 }
             };
             change(&mut record)?;
+            let loops = Loops {
+                store: &*self.links,
+                destinations: &self.destinations,
+                links: Default::default(),
+                domain: Some(&record),
+            };
+            if let Some(circle) = loops.of_domain(&record).await? {
+                return Err(circle.into());
+            }
             if self.registry.put(revision, &record).await? == Swap::Done {
                 self.directory.announce().await;
                 return Ok(record);
@@ -173,7 +185,7 @@ impl Domains {
     fn apply(&self, fields: DomainFields, record: &mut DomainRecord) -> Result<(), Invalid> {
         let target = |field, text: String| {
             let destination = self.destinations.parse(field, &text)?;
-            self.destinations.check_unblocked(field, &destination).map(|()| destination)
+            self.destinations.check(field, &destination).map(|()| destination)
         };
         fields.root_url.try_map(|text| target("root_url", text))?.store_in(&mut record.root_url);
         fields
@@ -181,18 +193,6 @@ impl Domains {
             .try_map(|text| target("not_found_url", text))?
             .store_in(&mut record.not_found_url);
         fields.forward_not_found.store_or(&mut record.forward_not_found, false);
-
-        let path_here =
-            |target: &Option<Destination>| self.destinations.path_on(&record.domain, target.as_ref()?);
-        let circle = |field| {
-            Err(Invalid::new(field, "this would send visitors round in a circle").because(Fault::Loop))
-        };
-        if path_here(&record.root_url).is_some_and(|path| path.is_empty()) {
-            return circle("root_url");
-        }
-        if record.forward_not_found && path_here(&record.not_found_url).is_some() {
-            return circle("not_found_url");
-        }
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ pub mod ids;
 mod import;
 mod keys;
 mod links;
+mod loops;
 mod names;
 mod operations;
 pub mod program;

@@ -27,11 +27,25 @@ impl Operations {
     pub fn new(context: &Context, minter: Arc<Minter>, codes: Arc<Codes>, settings: LinkSettings) -> Self {
         let (registry, directory) = (|| context.store.registry.clone(), || context.directory.clone());
         let destinations = Destinations { directory: directory(), schemes: settings.allow_schemes };
-        let domains =
-            Domains { registry: registry(), directory: directory(), destinations: destinations.clone() };
+        let domains = Domains {
+            links: context.store.links.clone(),
+            registry: registry(),
+            directory: directory(),
+            destinations: destinations.clone(),
+        };
         let keys = Keys { registry: registry(), directory: directory(), minter: minter.clone() };
         let (store, bus) = (context.store.clone(), context.bus.clone());
-        let links = Arc::new(Links { store, bus, directory: directory(), destinations, minter, codes });
+        let geo = &context.settings.geo;
+        let knows_countries = geo.geoip.is_some() || geo.country_header.is_some();
+        let links = Arc::new(Links {
+            store,
+            bus,
+            directory: directory(),
+            destinations,
+            minter,
+            codes,
+            knows_countries,
+        });
         Self {
             importer: Arc::new(Importer {
                 links: links.clone(),

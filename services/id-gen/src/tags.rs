@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use firn_access::{Action, Actor, Denied, Resource};
+use firn_access::{Action, Actor, Denied, Lapsed, Resource};
 use firn_core::link::Tag;
 use firn_store::Swap;
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::error::{Failure, Invalid};
 use crate::links::{LinkError, LinkFilter, Links};
 use crate::names::name;
 
-/// Taking a tag off a link is an edit, and a call makes no more of them than a bulk call may.
-const MAX_LINKS_TO_UNTAG: usize = 1000;
+const PAGE: usize = 1000;
+/// Edits that are in flight together.
+const EDITS: usize = 8;
 
 pub(crate) struct Tags(pub Arc<Links>);
 
@@ -21,8 +23,8 @@ pub(crate) enum TagError {
     NotFound(String),
     #[error("this tag is registered already")]
     Exists,
-    #[error("more than {MAX_LINKS_TO_UNTAG} links carry this tag; take it off them with /api/v1/bulk first")]
-    InUse,
+    #[error(transparent)]
+    Lapsed(#[from] Lapsed),
     #[error(transparent)]
     Link(#[from] LinkError),
     #[error(transparent)]
@@ -70,22 +72,23 @@ impl Tags {
         actor.may(Action::ManageTags, Resource::Server)?;
         let tag = name("name", tag)?;
         let filter = LinkFilter { tag: Some(tag.clone()), ..LinkFilter::default() };
-        let (mut carriers, mut cursor) = (Vec::new(), None);
+        let (mut was_carried, mut cursor) = (false, None);
         loop {
-            let page = self.0.list(actor, &filter, cursor, MAX_LINKS_TO_UNTAG + 1).await?;
-            carriers.extend(page.links.iter().map(|(link, _)| link.key()));
-            if carriers.len() > MAX_LINKS_TO_UNTAG {
-                return Err(TagError::InUse);
-            }
+            actor.confirm()?;
+            let page = self.0.list(actor, &filter, cursor, PAGE).await?;
+            was_carried |= !page.links.is_empty();
+            let untag = async |key| self.0.untag(actor, &key, &tag).await;
+            stream::iter(page.links)
+                .map(|(link, _)| untag(link.key()))
+                .buffer_unordered(EDITS)
+                .try_collect::<()>()
+                .await?;
             cursor = page.next;
             if cursor.is_none() {
                 break;
             }
         }
-        for carrier in &carriers {
-            self.0.untag(actor, carrier, &tag).await?;
-        }
         let was_registered = self.0.store.registry.remove::<Tag>(&tag).await?;
-        if was_registered || !carriers.is_empty() { Ok(()) } else { Err(TagError::NotFound(tag)) }
+        if was_registered || was_carried { Ok(()) } else { Err(TagError::NotFound(tag)) }
     }
 }

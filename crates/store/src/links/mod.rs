@@ -50,6 +50,11 @@ pub trait LinkStore: Send + Sync {
     /// The links that carry `tag` now, tombstones aside, in no order.
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>>;
 
+    /// [`LinkStore::tagged`], and the tombstones that carried `tag` when they were deleted.
+    async fn tagged_with_deleted(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        self.tagged(tag).await
+    }
+
     /// The tags that some link carries, in order, from the first one beyond `after`.
     async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>>;
 

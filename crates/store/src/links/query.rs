@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use firn_core::{Destination, Domain, Link};
+use unicode_normalization::UnicodeNormalization;
 
 #[derive(Debug, Clone, Default)]
 pub struct LinkQuery {
@@ -57,35 +58,54 @@ impl FromStr for Cursor {
     }
 }
 
-/// Finds the links in which each word of the text begins a word of the code, title, URL or tags, in any case.
+/// Finds the links in which each word of the text begins a word of the code, title, tags or any destination. Letter case
+/// and accents do not count.
 #[derive(Debug, Clone)]
 pub struct Search {
+    /// Every link that is found has these.
     pub(crate) words: Vec<String>,
+    /// A link needs these words too, unless it is on this domain.
+    domain: Option<(Domain, Vec<String>)>,
 }
 
 impl Search {
     pub fn new(text: &str) -> Self {
-        Self { words: words(&text.to_lowercase()).map(str::to_owned).collect() }
+        Self { words: words(&plain(text)).map(str::to_owned).collect(), domain: None }
+    }
+
+    /// For a text that begins with `name`, which is how short URLs on `domain` begin.
+    pub fn beginning_with(domain: Domain, name: &str, rest: &str) -> Self {
+        Self { domain: Some((domain, Self::new(name).words)), ..Self::new(rest) }
     }
 
     fn finds(&self, link: &Link) -> bool {
         let text = Self::text_of(link);
-        self.words.iter().all(|wanted| words(&text).any(|word| word.starts_with(wanted)))
+        let name = self.domain.iter().filter(|(domain, _)| *domain != link.domain).flat_map(|(_, name)| name);
+        self.words.iter().chain(name).all(|wanted| words(&text).any(|word| word.starts_with(wanted)))
     }
 
     pub(crate) fn text_of(link: &Link) -> String {
-        let url = link.url.as_str();
-        let decoded = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
-        // A pasted URL has to find its link, and so do the words that it encodes.
-        let encoded = if decoded == url { "" } else { url };
-        let fields = [link.code.as_str(), link.title.as_deref().unwrap_or_default(), &decoded, encoded];
-        fields
-            .into_iter()
-            .chain(link.tags.iter().map(String::as_str))
-            .collect::<Vec<_>>()
-            .join(" ")
-            .to_lowercase()
+        let mut text = [link.code.as_str(), link.title.as_deref().unwrap_or_default()].join(" ");
+        for url in link.destinations().map(Destination::as_str) {
+            let decoded = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
+            // A pasted URL has to find its link, and so do the words that it encodes.
+            text.extend([" ", &decoded, " ", if decoded == url { "" } else { url }]);
+        }
+        text.extend(link.tags.iter().flat_map(|tag| [" ", tag]));
+        plain(&text)
     }
+}
+
+/// In lower case and without accents.
+fn plain(text: &str) -> String {
+    let text = text.to_lowercase();
+    if text.is_ascii() {
+        return text;
+    }
+    let bare: String = text.nfd().filter(|mark| !matches!(mark, '\u{300}'..='\u{36f}')).nfc().collect();
+    let whole =
+        [("ß", "ss"), ("æ", "ae"), ("œ", "oe"), ("ø", "o"), ("ł", "l"), ("đ", "d"), ("ı", "i"), ("ς", "σ")];
+    whole.into_iter().fold(bare, |text, (letter, plain)| text.replace(letter, plain))
 }
 
 /// Runs of letters and digits. An emoji, or a character of a script that is written without spaces, is a word alone.

@@ -8,7 +8,8 @@ use scylla::client::session::Session;
 use scylla::statement::Statement;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{StoreUrl, connect};
+use super::links::CqlLinks;
+use super::{Cql, StoreUrl, connect};
 use crate::{BoxError, OpenError};
 
 struct Migration {
@@ -104,11 +105,14 @@ pub async fn finish_upgrade(url: &StoreUrl) -> Result<(), OpenError> {
     if version > KNOWN && usable_from < KNOWN {
         return Err(OpenError::TooNew { place: url.to_string(), needed: version, known: KNOWN });
     }
-    session
-        .query_unpaged(RECORD, (KNOWN as i32, KNOWN as i32))
-        .await
-        .map_err(|error| OpenError::unavailable(url, error))?;
-    Ok(())
+    let cql = Cql::new(session);
+    let finishing = async {
+        if usable_from < 2 {
+            CqlLinks::new(cql.clone()).list_old_tombstones().await?;
+        }
+        cql.write("INSERT schema_versions", RECORD, (KNOWN as i32, KNOWN as i32)).await
+    };
+    finishing.await.map_err(|error| OpenError::unavailable(url, error))
 }
 
 async fn apply(

@@ -8,6 +8,8 @@ pub(crate) struct Migration {
     /// Programs that know this schema version, or a later one, still work after the migration.
     usable_from: u32,
     scripts: &'static [&'static str],
+    /// What SQL alone cannot do.
+    then: fn(&Connection) -> crate::Result<()>,
 }
 
 /// Migration `n` makes version `n + 1`. A released one is never edited.
@@ -20,14 +22,22 @@ pub(super) const MAIN: &[Migration] = &[
             include_str!("../../migrations/sqlite/1-usage.sql"),
             include_str!("../../migrations/sqlite/1-workers.sql"),
         ],
+        then: |_| Ok(()),
     },
-    // No table changes. Programs of version 2 keep fields that they do not know, agree before they erase clicks,
+    // Programs of version 2 keep fields that they do not know, agree before they erase clicks,
     // and keep the registry's change log.
-    Migration { usable_from: 1, scripts: &[] },
+    Migration {
+        usable_from: 1,
+        scripts: &[include_str!("../../migrations/sqlite/2-links.sql")],
+        then: super::links::rows::index_for_version_2,
+    },
 ];
 
-pub(super) const CLICKS: &[Migration] =
-    &[Migration { usable_from: 1, scripts: &[include_str!("../../migrations/sqlite/1-clicks.sql")] }];
+pub(super) const CLICKS: &[Migration] = &[Migration {
+    usable_from: 1,
+    scripts: &[include_str!("../../migrations/sqlite/1-clicks.sql")],
+    then: |_| Ok(()),
+}];
 
 pub(super) fn migrate(
     connection: &mut Connection,
@@ -58,6 +68,7 @@ pub(super) fn migrate(
         for script in migration.scripts.iter().chain([&record.as_str()]) {
             transaction.execute_batch(script).map_err(failed)?;
         }
+        (migration.then)(&transaction).map_err(|error| OpenError::unavailable(&place, error))?;
     }
     transaction.commit().map_err(failed)
 }

@@ -12,8 +12,11 @@ use firn_core::stats::{Block, Dimension, Kind, Row};
 use firn_core::{Code, Id, UnixMillis};
 use firn_store::clicks::{Position, Question};
 use futures_util::{StreamExt, TryStreamExt, stream};
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::openapi::schema::SchemaType;
+use utoipa::openapi::{AllOfBuilder, RefOr, Schema, Type};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::question::{Filters, Whose};
 use super::range::When;
@@ -28,7 +31,8 @@ const MAX_REMEMBERED_CODES: usize = 200_000;
 pub(super) struct Listing {
     /// Only bots, or only people. Without it, both.
     bot: Option<bool>,
-    /// CSV holds every click, whatever `limit` says.
+    /// `csv` and `excel` hold every click, whatever `limit` says. `excel` is CSV for spreadsheets: it has a byte-order
+    /// mark, and its times are in `tz`.
     #[param(inline)]
     format: Option<Format>,
 }
@@ -38,6 +42,7 @@ pub(super) struct Listing {
 enum Format {
     Json,
     Csv,
+    Excel,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -71,12 +76,29 @@ struct SingleClick<'a> {
     variant: Cow<'a, str>,
 }
 
+struct CsvText;
+
+impl PartialSchema for CsvText {
+    /// Any string fits it, since only objects have properties. Naming them lets a generated client, which takes the
+    /// answer for either media type, read the JSON's fields.
+    fn schema() -> RefOr<Schema> {
+        let mut fields = SingleClicks::schema();
+        if let RefOr::T(Schema::Object(fields)) = &mut fields {
+            fields.schema_type = SchemaType::AnyValue;
+        }
+        AllOfBuilder::new().schema_type(Type::String).item(fields).into()
+    }
+}
+
+impl ToSchema for CsvText {}
+
 /// List single clicks
 ///
 /// Newest first, as far back as they are kept.
 #[utoipa::path(get, path = "/api/v1/stats/clicks", tag = "stats", params(Whose, When, Paging, Listing, Filters),
     responses((status = 200, description = "A page of clicks, or all of them",
-        content((SingleClicks = "application/json"), (String = "text/csv")))))]
+        content((SingleClicks = "application/json"), (inline(CsvText) = "text/csv")),
+        headers(("Firn-Covers-From" = String, description = "Only if the range reaches past the retention: where the answer begins")))))]
 pub(super) async fn list_clicks(
     SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
@@ -86,14 +108,26 @@ pub(super) async fn list_clicks(
 ) -> Result<HttpResponse, Problem> {
     refuse_unknown::<__path_list_clicks>(&request)?;
     let position = |[at, link, serial]: [u64; 3]| (UnixMillis(at as i64), Id::from_bits(link), serial as u32);
-    let after = cursor(&paging.cursor)?.map(position);
-    let is_csv = listing.format == Some(Format::Csv);
+    let span = when.span()?;
+    let end = span.exact.1.map(|to| (to, Id::from_bits(0), 0));
+    let after = cursor(&paging.cursor)?.map(position).into_iter().chain(end).min();
+    let is_csv = matches!(listing.format, Some(Format::Csv | Format::Excel));
     let download = if is_csv { Some(DOWNLOADS.take(actor.id()).await?) } else { None };
     let _turn = REPORTS.take(actor.id()).await?;
-    let mut question = reports.question(&actor, whose, &when.span()?, filters).await?;
+    let mut question = reports.question(&actor, whose, &span, filters).await?;
     let covers_from = reports.narrow_to_kept(&mut question).await?;
+    let mut response = HttpResponse::Ok();
+    let is_cut = match span.exact.0 {
+        Some(from) => from < covers_from,
+        None => reports.has_clicks_before(&question, covers_from).await?,
+    };
+    if is_cut {
+        response.insert_header(("Firn-Covers-From", covers_from.to_string()));
+    }
+    let spreadsheet = (listing.format == Some(Format::Excel)).then_some(span.zone);
+    let (from, codes) = (span.exact.0, HashMap::new());
     let mut pages =
-        Pages { reports, question, bots: listing.bot, after, is_done: false, codes: HashMap::new() };
+        Pages { reports, question, bots: listing.bot, from, after, is_done: false, spreadsheet, codes };
 
     if is_csv {
         // The first piece is read before the status is sent. A later failure breaks the connection off.
@@ -106,7 +140,7 @@ pub(super) async fn list_clicks(
             let _turn = REPORTS.take(key).await?;
             Ok(Some((pages.next_csv(false).await?, (pages, download, key))))
         });
-        return Ok(HttpResponse::Ok()
+        return Ok(response
             .content_type("text/csv; charset=utf-8")
             .insert_header(ContentDisposition::attachment("clicks.csv"))
             .streaming(stream::iter([Ok(first)]).chain(rest)));
@@ -115,15 +149,18 @@ pub(super) async fn list_clicks(
     let next_cursor =
         pages.after.filter(|_| !pages.is_done).map(|(at, link, serial)| format!("{}.{link}.{serial}", at.0));
     let items = block.rows.iter().map(|row| pages.describe(&block, row)).collect();
-    Ok(HttpResponse::Ok().json(SingleClicks { items, next_cursor, covers_from }))
+    Ok(response.json(SingleClicks { items, next_cursor, covers_from }))
 }
 
 struct Pages {
     reports: web::Data<Reports>,
     question: Question,
     bots: Option<bool>,
+    from: Option<UnixMillis>,
     after: Option<Position>,
     is_done: bool,
+    /// The zone of a CSV that is for a spreadsheet.
+    spreadsheet: Option<TimeZone>,
     /// Holds at least those of the last page.
     codes: HashMap<Id, Option<Code>>,
 }
@@ -132,6 +169,7 @@ impl Pages {
     async fn next(&mut self, limit: usize) -> Result<Block, Problem> {
         let store = &self.reports.context.store;
         let mut block = store.clicks.singles(self.question.clone(), self.bots, self.after, limit + 1).await?;
+        block.rows.retain(|row| Some(row.at) >= self.from);
         self.is_done = block.rows.len() <= limit;
         block.rows.truncate(limit);
         self.after = block.rows.last().map(|row| (row.at, row.link, row.serial));
@@ -194,7 +232,10 @@ impl Pages {
 
     async fn next_csv(&mut self, with_header: bool) -> Result<Bytes, Problem> {
         let block = self.next(ROWS_A_PIECE).await?;
-        let mut csv = csv::Writer::from_writer(Vec::new());
+        let start = if with_header && self.spreadsheet.is_some() { "\u{feff}" } else { "" };
+        let end =
+            if self.spreadsheet.is_some() { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
+        let mut csv = csv::WriterBuilder::new().terminator(end).from_writer(Vec::from(start));
         if with_header {
             let names = ["at", "link_id", "domain", "code", "bot"]
                 .into_iter()
@@ -204,7 +245,10 @@ impl Pages {
         for (row, number) in block.rows.iter().zip(1usize..) {
             let (domain, code) = self.place(&block, row);
             let own = [
-                row.at.to_string(),
+                self.spreadsheet.as_ref().map_or_else(
+                    || row.at.to_string(),
+                    |zone| zone.to_datetime(row.at.timestamp()).strftime("%F %T").to_string(),
+                ),
                 row.link.to_string(),
                 domain,
                 code.unwrap_or_default().into(),

@@ -9,11 +9,12 @@ use firn_core::{Code, Destination, Id, Link, LinkKey};
 use firn_store::clicks::{Question, Ranked, Subject};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::question::{Filters, Whose};
 use super::range::When;
-use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, given, readable, refuse_unknown};
+use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, given, readable, refuse_unknown, with_flag};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct LinkClicks {
@@ -41,18 +42,44 @@ pub(super) struct Which {
     domain: Option<String>,
 }
 
+#[derive(Serialize)]
+pub(super) struct TopLink {
+    #[serde(flatten)]
+    link: LinkClicks,
+    deleted: bool,
+}
+
+impl PartialSchema for TopLink {
+    fn schema() -> RefOr<Schema> {
+        with_flag::<LinkClicks>("deleted", "The link was deleted. Its clicks still count.")
+    }
+}
+
+impl ToSchema for TopLink {
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        LinkClicks::schemas(schemas);
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Deleted {
+    /// `false` leaves deleted links out, and the list then no longer adds up to the report.
+    with_deleted: Option<bool>,
+}
+
 /// List the links with the most clicks
 ///
-/// Deleted links are left out, and so are those that only bots have followed.
-#[utoipa::path(get, path = "/api/v1/stats/top", tag = "stats", params(Whose, When, Paging, Filters),
-    responses((status = 200, description = "A page of links", body = Page<LinkClicks>)))]
+/// Links that only bots have followed are left out.
+#[utoipa::path(get, path = "/api/v1/stats/top", tag = "stats", params(Whose, When, Paging, Deleted, Filters),
+    responses((status = 200, description = "A page of links", body = Page<TopLink>)))]
 pub(super) async fn top_links(
     SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(whose), Query(when), Query(filters)): (Query<Whose>, Query<When>, Query<Filters>),
-    Query(paging): Query<Paging>,
-) -> Result<web::Json<Page<LinkClicks>>, Problem> {
+    (Query(paging), Query(Deleted { with_deleted })): (Query<Paging>, Query<Deleted>),
+) -> Result<web::Json<Page<TopLink>>, Problem> {
     refuse_unknown::<__path_top_links>(&request)?;
     let after = cursor(&paging.cursor)?.map(|[clicks, link]| (clicks, Id::from_bits(link)));
     let _turn = REPORTS.take(actor.id()).await?;
@@ -69,8 +96,14 @@ pub(super) async fn top_links(
         stream::iter(&ranking).map(|ranked| readable(store.links.get_by_id(ranked.link))).buffered(LOOKUPS);
     let (mut items, mut next_cursor) = (Vec::new(), None);
     for (ranked, seen) in ranking.iter().zip(1..) {
-        let link = links.try_next().await?.flatten().filter(|link| !link.deleted && may_read(&actor, link));
-        items.extend(link.map(|link| reports.link_clicks(link, Some(ranked))));
+        let link = links
+            .try_next()
+            .await?
+            .flatten()
+            .filter(|link| (!link.deleted || with_deleted != Some(false)) && may_read(&actor, link));
+        items.extend(
+            link.map(|link| TopLink { deleted: link.deleted, link: reports.link_clicks(link, Some(ranked)) }),
+        );
         if seen == wanted || items.len() == paging.limit.get() && seen < ranking.len() {
             next_cursor = Some(format!("{}.{}", ranked.clicks, ranked.link));
             break;

@@ -2,12 +2,14 @@
 
 use actix_web::{HttpRequest, web};
 use firn_api::{Problem, Query, SignedIn};
-use firn_core::Domain;
+use firn_core::{Domain, LinkKey};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::range::When;
-use super::{Paging, REPORTS, Reports, cursor, given, refuse_unknown};
+use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, given, readable, refuse_unknown, with_flag};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -34,29 +36,65 @@ pub struct Miss {
     pub requests: u64,
 }
 
+/// [`Misses`], with what has become of each code.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Misses)]
+pub(super) struct MissPage {
+    items: Vec<MissNow>,
+    #[schema(required)]
+    next_cursor: Option<String>,
+    /// All requests for unknown codes, those for codes beyond the list too.
+    total: u64,
+}
+
+#[derive(Serialize)]
+struct MissNow {
+    #[serde(flatten)]
+    miss: Miss,
+    exists: bool,
+}
+
+impl PartialSchema for MissNow {
+    fn schema() -> RefOr<Schema> {
+        with_flag::<Miss>("exists", "A link has this code now.")
+    }
+}
+
+impl ToSchema for MissNow {
+    fn name() -> std::borrow::Cow<'static, str> {
+        Miss::name()
+    }
+}
+
 /// List the unknown codes that were asked for
 ///
 /// The 1,000 that were asked for most, in that order.
 #[utoipa::path(get, path = "/api/v1/stats/misses", tag = "stats", params(Where, When, Paging),
-    responses((status = 200, description = "A page of codes", body = Misses)))]
+    responses((status = 200, description = "A page of codes", body = MissPage)))]
 pub(super) async fn list_misses(
     SignedIn(actor): SignedIn,
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(place), Query(when), Query(paging)): (Query<Where>, Query<When>, Query<Paging>),
-) -> Result<web::Json<Misses>, Problem> {
+) -> Result<web::Json<MissPage>, Problem> {
     refuse_unknown::<__path_list_misses>(&request)?;
     let (range, [skipped]) = (when.span()?.range(), cursor(&paging.cursor)?.unwrap_or([0]));
     let _turn = REPORTS.take(actor.id()).await?;
     let domains = reports.domains(&actor, given(&place.domain)).await?;
     let report = reports.context.store.clicks.misses(domains, range).await?;
-    let miss = |(domain, code, requests): (Domain, _, _)| Miss {
-        domain: reports.context.directory.domain_name(&domain).into(),
-        code,
-        requests,
+    let links = &reports.context.store.links;
+    let miss = async |(domain, code, requests): (Domain, String, _)| {
+        let key = code.parse().ok().map(|code| LinkKey { domain: domain.clone(), code });
+        let link = if let Some(key) = key { readable(links.get(&key)).await? } else { None };
+        let miss = Miss { domain: reports.context.directory.domain_name(&domain).into(), code, requests };
+        Ok::<_, Problem>(MissNow { miss, exists: link.is_some_and(|link| !link.deleted) })
     };
     let mut rest = report.rollup.misses().into_iter().skip(skipped as usize);
-    let items: Vec<_> = rest.by_ref().take(paging.limit.get()).map(miss).collect();
+    let items: Vec<_> = stream::iter(rest.by_ref().take(paging.limit.get()))
+        .map(miss)
+        .buffered(LOOKUPS)
+        .try_collect()
+        .await?;
     let next_cursor = rest.next().map(|_| (skipped + items.len() as u64).to_string());
-    Ok(web::Json(Misses { items, next_cursor, total: report.clicks }))
+    Ok(web::Json(MissPage { items, next_cursor, total: report.clicks }))
 }

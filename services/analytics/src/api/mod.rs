@@ -17,8 +17,8 @@ use firn_core::Link;
 use firn_runtime::Context;
 use firn_store::StoreError;
 use serde::Deserialize;
-use utoipa::openapi::RefOr;
-use utoipa::{IntoParams, OpenApi};
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{IntoParams, OpenApi, PartialSchema};
 
 pub use links::LinkClicks;
 pub use misses::{Miss, Misses};
@@ -102,4 +102,15 @@ fn cursor<const N: usize>(text: &Option<String>) -> Result<Option<[u64; N]>, Pro
         numbers.ok_or_else(|| Problem::invalid("cursor", "expected the `next_cursor` of an earlier page"))
     };
     given(text).map(parse).transpose()
+}
+
+/// The schema of `T` with one more field. It stays one object, as the first release described it.
+fn with_flag<T: PartialSchema>(name: &str, description: &str) -> RefOr<Schema> {
+    let mut schema = T::schema();
+    if let RefOr::T(Schema::Object(object)) = &mut schema {
+        let flag = ObjectBuilder::new().schema_type(Type::Boolean).description(Some(description));
+        object.properties.insert(name.into(), flag.into());
+        object.required.push(name.into());
+    }
+    schema
 }

@@ -18,7 +18,7 @@ const MAX_TAG_CHARS: usize = 100;
 pub(super) struct Whose {
     /// One link, on `domain` or else on the default domain.
     code: Option<String>,
-    /// The links that carry this tag now.
+    /// The links that carry this tag now, and those that carried it when they were deleted.
     tag: Option<String>,
     /// Without it, every domain that the key reaches.
     domain: Option<String>,
@@ -87,6 +87,20 @@ impl Reports {
         Ok(first.start())
     }
 
+    /// By the rollups, which are kept for ever and know no filter.
+    pub(super) async fn has_clicks_before(
+        &self,
+        question: &Question,
+        time: UnixMillis,
+    ) -> Result<bool, Problem> {
+        let earlier = Question {
+            range: Quarter::ALL.start..Quarter::of(time),
+            ..Question::about(question.subject.clone())
+        };
+        let report = self.context.store.clicks.report(earlier).await?;
+        Ok(report.clicks + report.bots > 0)
+    }
+
     /// The one that is named, or else all that the key reaches. `None` is every domain.
     pub(super) async fn domains(
         &self,
@@ -132,7 +146,7 @@ impl Reports {
                 }
                 let is_covered =
                     |domain: &Domain| domains.as_ref().is_none_or(|domains| domains.contains(domain));
-                let tagged = links.tagged(tag).await?.into_iter();
+                let tagged = links.tagged_with_deleted(tag).await?.into_iter();
                 Ok(Subject::Links(
                     tagged.filter(|(_, domain)| is_covered(domain)).map(|(id, _)| id).collect(),
                 ))

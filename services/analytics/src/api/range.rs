@@ -16,10 +16,10 @@ use super::given;
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct When {
-    /// Included: an RFC 3339 time, or a date in `tz`. It rounds down to 15 minutes. Without it, the first click.
+    /// Included: an RFC 3339 time, or a date in `tz`. A report rounds it down to 15 minutes. Without it, the first click.
     #[param(example = "2026-10-01")]
     from: Option<String>,
-    /// Excluded: an RFC 3339 time, or a date in `tz`. It rounds up to 15 minutes. Without it, now.
+    /// Excluded: an RFC 3339 time, or a date in `tz`. A report rounds it up to 15 minutes. Without it, now.
     #[param(example = "2026-11-01")]
     to: Option<String>,
     /// An IANA time zone. Without it, UTC.
@@ -31,6 +31,8 @@ pub(super) struct Span {
     pub zone: TimeZone,
     pub from: Option<Quarter>,
     pub to: Option<Quarter>,
+    /// Before they were rounded. Single clicks are cut at these.
+    pub exact: (Option<UnixMillis>, Option<UnixMillis>),
 }
 
 impl When {
@@ -42,7 +44,7 @@ impl When {
             return Err(Problem::invalid("from", "the range is reversed: `from` is after `to`")
                 .with_code("reversed_range"));
         }
-        Ok(Span { from: from.map(Quarter::of), to: to.map(Quarter::at_or_after), zone })
+        Ok(Span { from: from.map(Quarter::of), to: to.map(Quarter::at_or_after), exact: (from, to), zone })
     }
 }
 

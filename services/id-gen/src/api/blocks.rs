@@ -14,6 +14,7 @@ use utoipa::ToSchema;
 use super::paging::Paging;
 use super::upload;
 use crate::blocks::{MAX_FILE_BYTES, SkippedLine};
+use crate::names;
 use crate::operations::Operations;
 
 /// Each holds its file in memory.
@@ -22,7 +23,8 @@ static UPLOADS: Turns = Turns::new("uploads of block lists", 2, 1, Duration::fro
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewBlockedHost {
-    name: HostName,
+    #[schema(examples("bad.example"))]
+    name: String,
 }
 
 /// List blocked hosts
@@ -47,12 +49,34 @@ pub(super) async fn block_host(
     operations: web::Data<Operations>,
     Json(new): Json<NewBlockedHost>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created().json(operations.blocks.block(&actor, new.name).await?))
+    Ok(HttpResponse::Created().json(operations.blocks.block(&actor, names::host("name", &new.name)?).await?))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Blocker {
+    /// The host itself, or a parent of it.
+    #[schema(required)]
+    blocked_by: Option<HostName>,
+    /// The block list that has that entry, if one does.
+    #[schema(required)]
+    list: Option<String>,
+}
+
+/// Show what blocks a host
+#[utoipa::path(get, path = "/api/v1/blocked-hosts/{name}", tag = "blocked hosts", params(("name" = String, Path)),
+    responses((status = 200, description = "The entry, or `null` if the host is not blocked", body = Blocker)))]
+pub(super) async fn show_blocker(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    name: web::Path<String>,
+) -> Result<HttpResponse, Problem> {
+    let (blocked_by, list) = operations.blocks.blocker(&actor, &names::host("name", &name)?).await?.unzip();
+    Ok(HttpResponse::Ok().json(Blocker { blocked_by, list: list.flatten() }))
 }
 
 /// Unblock a host
 #[utoipa::path(delete, path = "/api/v1/blocked-hosts/{name}", tag = "blocked hosts", params(("name" = String, Path)),
-    responses((status = 204, description = "Its links redirect again")))]
+    responses((status = 204, description = "Its links redirect again, unless a parent or a block list still blocks it")))]
 pub(super) async fn unblock_host(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,

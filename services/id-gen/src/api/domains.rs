@@ -1,20 +1,27 @@
 //! `/api/v1/domains`.
 
 use actix_web::{HttpResponse, web};
-use firn_api::{Json, Page, Problem, Query, SignedIn};
-use firn_core::domain::{DomainRecord, HostName};
+use firn_api::{Field, Json, Page, Problem, Query, SignedIn};
+use firn_core::domain::{DomainRecord, shared_by};
 use firn_core::{Destination, Domain};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::paging::Paging;
 use crate::domains::DomainFields;
+use crate::names;
 use crate::operations::Operations;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Domain)]
 pub(super) struct DomainView {
     name: String,
+    /// The name for people: `bücher.example` for `xn--bcher-kva.example`.
+    display_name: String,
+    /// Another product owns this host, as Bitly does `bit.ly`, so no visit to it reaches Firn.
+    unservable: bool,
+    /// The fields whose URL is on a blocked host. Visitors are not sent there.
+    blocked_targets: Vec<&'static str>,
     /// The domain of `--public-url`, which also answers for any host that was never registered.
     default: bool,
     base_url: String,
@@ -28,10 +35,17 @@ pub(super) struct DomainView {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewDomain {
-    name: HostName,
-    root_url: Option<String>,
-    not_found_url: Option<String>,
-    forward_not_found: Option<bool>,
+    #[schema(examples("go.example.com"))]
+    name: String,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    root_url: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    not_found_url: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<bool>)]
+    forward_not_found: Field<bool>,
 }
 
 /// List domains
@@ -54,7 +68,7 @@ pub(super) async fn list_domains(
 
 /// Add a domain
 ///
-/// Adding one that was removed brings its links back.
+/// Adding one that was removed brings back its links, and the targets that are not sent anew.
 #[utoipa::path(post, path = "/api/v1/domains", tag = "domains", request_body = NewDomain,
     responses((status = 201, description = "The domain", body = DomainView)))]
 pub(super) async fn add_domain(
@@ -62,13 +76,10 @@ pub(super) async fn add_domain(
     operations: web::Data<Operations>,
     Json(new): Json<NewDomain>,
 ) -> Result<HttpResponse, Problem> {
-    let fields = DomainFields {
-        root_url: new.root_url.into(),
-        not_found_url: new.not_found_url.into(),
-        forward_not_found: new.forward_not_found.into(),
-    };
-    Ok(HttpResponse::Created()
-        .json(view(&operations, operations.domains.add(&actor, new.name, fields).await?)))
+    let NewDomain { name, root_url, not_found_url, forward_not_found } = new;
+    let (name, fields) =
+        (names::domain("name", &name)?, DomainFields { root_url, not_found_url, forward_not_found });
+    Ok(HttpResponse::Created().json(view(&operations, operations.domains.add(&actor, name, fields).await?)))
 }
 
 /// Show a domain
@@ -109,8 +120,21 @@ pub(super) async fn remove_domain(
 }
 
 fn view(operations: &Operations, record: DomainRecord) -> DomainView {
+    let (name, snapshot) =
+        (operations.domains.directory.domain_name(&record.domain), operations.domains.directory.snapshot());
+    let blocked = |(field, url): (_, &Option<Destination>)| snapshot.blocker_of(url.as_ref()?).map(|_| field);
     DomainView {
-        name: operations.domains.directory.domain_name(&record.domain).into(),
+        name: name.into(),
+        display_name: if name.contains("xn--") && !name.contains(':') {
+            url::quirks::domain_to_unicode(name)
+        } else {
+            name.into()
+        },
+        unservable: shared_by(name).is_some(),
+        blocked_targets: [("root_url", &record.root_url), ("not_found_url", &record.not_found_url)]
+            .into_iter()
+            .filter_map(blocked)
+            .collect(),
         default: record.domain == Domain::Default,
         base_url: operations.domains.directory.base_url(&record.domain),
         root_url: record.root_url,

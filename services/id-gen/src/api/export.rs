@@ -106,8 +106,8 @@ fn fields(
     let more = [("origin", json!(link.origin)), ("default_domain", json!(link.domain == Domain::Default))];
     let mut fields: Map<_, _> =
         serde_json::from_value(serde_json::to_value(LinkView::new(directory, link, used))?)?;
-    // These two are about this server, and not about the link.
-    fields.retain(|name, _| !matches!(name.as_str(), "etag" | "blocked"));
+    // These are about this server, and not about the link.
+    fields.retain(|name, _| !matches!(name.as_str(), "etag" | "blocked" | "domain_removed" | "deleted"));
     fields.extend(more.map(|(name, value)| (name.to_owned(), value)));
     Ok(fields)
 }

@@ -7,6 +7,7 @@ use firn_api::{Json, Problem, Routes, SignedIn};
 use firn_core::Id;
 use firn_core::snowflake::{Parts, parse_id};
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::RefOr;
 use utoipa::{OpenApi, ToSchema};
 
 use super::workers;
@@ -23,14 +24,20 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     #[derive(OpenApi)]
     #[openapi(paths(mint, decode, workers::list))]
     struct Description;
-    Description::openapi()
+    let mut description = Description::openapi();
+    // No body mints one ID.
+    let minting = description.paths.paths.get_mut("/api/v1/ids").and_then(|path| path.post.as_mut());
+    if let Some(RefOr::T(body)) = minting.and_then(|operation| operation.request_body.as_mut()) {
+        body.required = None;
+    }
+    description
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct MintRequest {
-    /// How many IDs to mint.
-    #[schema(minimum = 1, maximum = 10_000, default = 1)]
+    /// How many IDs to mint. The default is 1.
+    #[schema(minimum = 1, maximum = 10_000)]
     count: Option<i64>,
 }
 

@@ -19,7 +19,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use utoipa::IntoParams;
 
 use super::upload::Upload;
-use crate::import::{ImportError, Job, Message, Streamed};
+use crate::import::{ImportError, Job, Line, Message, Streamed};
 use crate::operations::Operations;
 
 const TURN_WAIT: Duration = Duration::from_secs(30);
@@ -37,6 +37,9 @@ pub(super) struct ImportQuery {
     /// Moves every row to this domain.
     #[param(value_type = Option<String>)]
     domain: Option<HostName>,
+    /// The domain of rows that name none. Without it, the default one.
+    #[param(value_type = Option<String>)]
+    default_domain: Option<HostName>,
     /// Like `url=Target,code=2,title=`: a heading, a number from 1, or nothing to leave a field out.
     #[param(value_type = Option<String>)]
     columns: Option<Columns>,
@@ -57,11 +60,13 @@ pub(super) struct ImportQuery {
     /// Answers with JSON Lines as the work goes on: progress, these rows' results, and last the report.
     #[param(inline)]
     stream: Option<Streamed>,
+    /// In a stream, puts an `ImportDetailsEvent` before each row that was left out or whose old address does not work.
+    details: Option<bool>,
 }
 
 /// Import links
 ///
-/// The body is the file: CSV, TSV, JSON, JSON Lines or xlsx, of up to 4 GiB. A bad row is reported and the rest go on.
+/// The body is the file: CSV, TSV, JSON, JSON Lines, xlsx, an SQL dump or a list of redirects, of up to 4 GiB. A bad row is reported and the rest go on.
 /// Sending a file again finishes an import that was interrupted, and doubles nothing. If the file is ambiguous, the
 /// problem's `field` names the parameter that settles it.
 #[utoipa::path(post, path = "/api/v1/import", tag = "import and export", params(ImportQuery),
@@ -77,7 +82,14 @@ pub(super) async fn import_links(
     body: web::Payload,
 ) -> Result<HttpResponse, Problem> {
     let (importer, dry_run) = (operations.importer.clone(), asked.dry_run == Some(true));
-    let job = Job { importer, actor, dry_run, streamed: asked.stream };
+    let job = Job {
+        importer,
+        actor,
+        dry_run,
+        streamed: asked.stream,
+        wants_details: asked.details == Some(true),
+        default_host: asked.default_domain,
+    };
     if let Some(host) = &asked.domain {
         job.admit_host(host).await?;
     }
@@ -116,8 +128,10 @@ pub(super) async fn import_links(
 fn lines(message: Message) -> Bytes {
     let events = match message {
         Message::Events(events) => events,
-        Message::End(Ok(report)) => vec![Event::Report(*report)],
-        Message::End(Err(error)) => vec![Event::Error(serde_json::json!(Problem::from(error).report()))],
+        Message::End(Ok(report)) => vec![Line::Event(Event::Report(*report))],
+        Message::End(Err(error)) => {
+            vec![Line::Event(Event::Error(serde_json::json!(Problem::from(error).report())))]
+        }
     };
     let mut text = Vec::new();
     for event in events {

@@ -18,7 +18,8 @@ pub(super) struct ListQuery {
     tag: Option<String>,
     /// The links that lead to exactly this destination.
     url: Option<String>,
-    /// Each of these words must begin a word of the code, title, URL or tags, in any letter case.
+    /// Each of these words must begin a word of the code, title, tags or a destination. Case and accents do not count.
+    /// A short URL finds its link, and the name of a domain finds the links on it.
     q: Option<String>,
     #[serde(default)]
     #[param(value_type = Option<u16>, minimum = 1, maximum = 1000)]

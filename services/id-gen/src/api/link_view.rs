@@ -8,7 +8,7 @@ use firn_directory::Directory;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::links::{Links, version_tag};
+use crate::links::{Links, Warning, version_tag};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Link)]
@@ -24,6 +24,10 @@ pub(crate) struct LinkView {
     pub state: State,
     /// It leads to a blocked host, so visitors are refused whatever its state.
     pub blocked: bool,
+    /// Its domain was removed, so visitors are refused whatever its state.
+    pub domain_removed: bool,
+    /// Only `with_deleted` finds such a link.
+    pub deleted: bool,
     pub created_at: UnixMillis,
     pub updated_at: UnixMillis,
     pub disabled: bool,
@@ -47,12 +51,21 @@ pub(crate) struct LinkView {
     pub imported_clicks: u64,
     /// For `If-Match`. A single link's answer has it as the `ETag` header too.
     pub etag: String,
+    /// What is probably a mistake. Lists leave these out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    pub warnings: Vec<Warning>,
 }
 
 impl LinkView {
     pub async fn read(links: &Links, link: Link) -> Result<Self, Problem> {
         let used = links.used_clicks(&link).await?;
-        Ok(Self::new(&links.directory, link, used))
+        Ok(Self::with_warnings(links, link, used).await)
+    }
+
+    pub async fn with_warnings(links: &Links, link: Link, used: u64) -> Self {
+        let warnings = if link.deleted { Vec::new() } else { links.warnings(&link).await };
+        Self { warnings, ..Self::new(&links.directory, link, used) }
     }
 
     pub fn new(directory: &Directory, link: Link, used: u64) -> Self {
@@ -63,6 +76,12 @@ impl LinkView {
             short_url: directory.short_url(&link.key()),
             state: link.state(UnixMillis::now(), used),
             blocked,
+            domain_removed: snapshot
+                .domains
+                .get(link.domain.as_stored())
+                .is_some_and(|record| record.removed),
+            deleted: link.deleted,
+            warnings: Vec::new(),
             etag: format!("\"{}\"", version_tag(&link)),
             used_clicks: link.max_clicks.map(|_| used),
             has_password: link.password_hash.is_some(),

@@ -31,6 +31,16 @@ pub(super) struct Deletion {
     purge: Option<bool>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Showing {
+    /// Without it, the default domain.
+    domain: Option<String>,
+    /// Also shows a link that was deleted and not purged.
+    with_deleted: Option<bool>,
+}
+
 /// Create a link
 #[utoipa::path(post, path = "/api/v1/links", tag = "links", request_body = NewLink,
     params(("Idempotency-Key" = Option<String>, Header, nullable = false, description = "For 24 hours, a repeat with this key gets the first answer")),
@@ -57,20 +67,24 @@ pub(super) async fn create_link(
     };
     response.insert_header((LOCATION, format!("/api/v1/links/{}{on_domain}", link.code.as_segment())));
     // A new link has used nothing, and a failed read must not hide that it was made.
-    Ok(respond(response, &LinkView::new(&operations.links.directory, link, 0)))
+    Ok(respond(response, &LinkView::with_warnings(&operations.links, link, 0).await))
 }
 
 /// Show a link
 #[utoipa::path(get, path = "/api/v1/links/{code}", tag = "links",
-    params(("code" = String, Path, description = "A slash in it is `%2F`"), OnDomain),
+    params(("code" = String, Path, description = "A slash in it is `%2F`"), Showing),
     responses((status = 200, description = "The link", body = LinkView)))]
 pub(super) async fn get_link(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,
     code: web::Path<String>,
-    Query(OnDomain { domain }): Query<OnDomain>,
+    Query(Showing { domain, with_deleted }): Query<Showing>,
 ) -> Result<HttpResponse, Problem> {
-    let link = operations.links.get(&actor, LinkName { domain: domain.as_deref(), code: &code }).await?;
+    let name = LinkName { domain: domain.as_deref(), code: &code };
+    let link = match with_deleted {
+        Some(true) => operations.links.get_even_if_deleted(&actor, name).await?,
+        _ => operations.links.get(&actor, name).await?,
+    };
     answer(HttpResponse::Ok(), &operations, link).await
 }
 

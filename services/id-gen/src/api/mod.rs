@@ -37,6 +37,7 @@ pub(crate) fn routes() -> Routes {
         .route(Method::POST, "/bulk", Action::WriteLinks, bulk::bulk)
         .route(Method::GET, "/tags", Action::ReadLinks, tags::list_tags)
         .route(Method::POST, "/tags", Action::ManageTags, tags::add_tag)
+        .route(Method::DELETE, "/tags", Action::ManageTags, tags::remove_tag_by_query)
         .route(Method::DELETE, "/tags/{name}", Action::ManageTags, tags::remove_tag)
         .route(Method::GET, "/domains", Action::ReadDomains, domains::list_domains)
         .route(Method::POST, "/domains", Action::ManageDomains, domains::add_domain)
@@ -49,6 +50,7 @@ pub(crate) fn routes() -> Routes {
         .route(Method::GET, "/me", Action::ReadOwnKey, keys::current_key)
         .route(Method::GET, "/blocked-hosts", Action::ManageBlockedHosts, blocks::list_blocked_hosts)
         .route(Method::POST, "/blocked-hosts", Action::ManageBlockedHosts, blocks::block_host)
+        .route(Method::GET, "/blocked-hosts/{name}", Action::ManageBlockedHosts, blocks::show_blocker)
         .route(Method::DELETE, "/blocked-hosts/{name}", Action::ManageBlockedHosts, blocks::unblock_host)
         .route(Method::GET, "/block-lists", Action::ManageBlockedHosts, blocks::list_block_lists)
         .route(Method::PUT, "/block-lists/{name}", Action::ManageBlockedHosts, blocks::load_block_list)
@@ -60,36 +62,41 @@ pub(crate) fn routes() -> Routes {
 /// This service's part of the API description.
 pub fn openapi() -> utoipa::openapi::OpenApi {
     #[derive(OpenApi)]
-    #[openapi(paths(
-        links::create_link,
-        link_list::list_links,
-        links::get_link,
-        links::edit_link,
-        links::delete_link,
-        link_list::link_history,
-        qr::link_qr,
-        bulk::bulk,
-        tags::list_tags,
-        tags::add_tag,
-        tags::remove_tag,
-        domains::list_domains,
-        domains::add_domain,
-        domains::get_domain,
-        domains::edit_domain,
-        domains::remove_domain,
-        keys::list_keys,
-        keys::create_key,
-        keys::revoke_key,
-        keys::current_key,
-        blocks::list_blocked_hosts,
-        blocks::block_host,
-        blocks::unblock_host,
-        blocks::list_block_lists,
-        blocks::load_block_list,
-        blocks::remove_block_list,
-        import::import_links,
-        export::export_links,
-    ))]
+    #[openapi(
+        paths(
+            links::create_link,
+            link_list::list_links,
+            links::get_link,
+            links::edit_link,
+            links::delete_link,
+            link_list::link_history,
+            qr::link_qr,
+            bulk::bulk,
+            tags::list_tags,
+            tags::add_tag,
+            tags::remove_tag,
+            tags::remove_tag_by_query,
+            domains::list_domains,
+            domains::add_domain,
+            domains::get_domain,
+            domains::edit_domain,
+            domains::remove_domain,
+            keys::list_keys,
+            keys::create_key,
+            keys::revoke_key,
+            keys::current_key,
+            blocks::list_blocked_hosts,
+            blocks::block_host,
+            blocks::show_blocker,
+            blocks::unblock_host,
+            blocks::list_block_lists,
+            blocks::load_block_list,
+            blocks::remove_block_list,
+            import::import_links,
+            export::export_links,
+        ),
+        components(schemas(firn_import::report::DetailsEvent))
+    )]
     struct Description;
     Description::openapi().merge_from(ids::openapi())
 }

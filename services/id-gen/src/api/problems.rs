@@ -88,7 +88,7 @@ impl From<TagError> for Problem {
         match error {
             TagError::NotFound(_) => Self::not_found(detail),
             TagError::Exists => Self::conflict("tag_exists", detail).in_field("name"),
-            TagError::InUse => Self::conflict("tag_in_use", detail),
+            TagError::Lapsed(lapsed) => lapsed.into(),
             TagError::Link(error) => error.into(),
             TagError::Denied(denied) => denied.into(),
             TagError::Invalid(invalid) => invalid.into(),

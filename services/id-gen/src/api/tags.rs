@@ -3,6 +3,8 @@
 use actix_web::{HttpResponse, web};
 use firn_api::{Json, Page, Problem, Query, SignedIn};
 use firn_core::link::Tag;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::paging::Paging;
 use crate::operations::Operations;
@@ -37,13 +39,34 @@ pub(super) async fn add_tag(
 
 /// Remove a tag
 ///
-/// It is taken off every link that carries it, of which there may be at most 1,000.
+/// It is taken off every link that carries it. If the call is interrupted, repeat it.
 #[utoipa::path(delete, path = "/api/v1/tags/{name}", tag = "tags", params(("name" = String, Path)),
     responses((status = 204, description = "It is removed")))]
 pub(super) async fn remove_tag(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,
     name: web::Path<String>,
+) -> Result<HttpResponse, Problem> {
+    operations.tags.remove(&actor, &name).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Named {
+    name: String,
+}
+
+/// Remove a tag of any name
+///
+/// A client would tidy a tag such as `..` out of a path.
+#[utoipa::path(delete, path = "/api/v1/tags", tag = "tags", params(Named),
+    responses((status = 204, description = "It is removed")))]
+pub(super) async fn remove_tag_by_query(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    Query(Named { name }): Query<Named>,
 ) -> Result<HttpResponse, Problem> {
     operations.tags.remove(&actor, &name).await?;
     Ok(HttpResponse::NoContent().finish())

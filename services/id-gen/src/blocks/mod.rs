@@ -58,6 +58,21 @@ impl Blocks {
         Ok(self.registry.page(after, limit).await?)
     }
 
+    /// The entry that blocks `host`, and the block list that it is on, if it is on one.
+    pub async fn blocker(
+        &self,
+        actor: &Actor,
+        host: &HostName,
+    ) -> Result<Option<(HostName, Option<String>)>, BlockError> {
+        actor.may(Action::ManageBlockedHosts, Resource::Server)?;
+        self.directory.catch_up().await?;
+        Ok(self
+            .directory
+            .snapshot()
+            .blocker_of_host(host.as_str())
+            .map(|(entry, list)| (entry.clone(), list.map(Into::into))))
+    }
+
     pub async fn block(&self, actor: &Actor, name: HostName) -> Result<BlockedHost, BlockError> {
         actor.may(Action::ManageBlockedHosts, Resource::Server)?;
         let host = BlockedHost { name, created_at: UnixMillis::now() };
@@ -77,7 +92,10 @@ impl Blocks {
                 Some((entry, Some(list))) => BlockError::NotFound(format!(
                     "{entry} is on the block list {list}: take it out of the file, and load that again"
                 )),
-                _ => not_blocked(),
+                Some((parent, None)) => {
+                    BlockError::NotFound(format!("{name} is blocked as a part of {parent}: unblock that"))
+                }
+                None => not_blocked(),
             });
         }
         self.directory.announce().await;

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use backon::{ExponentialBuilder, Retryable};
 use firn_core::domain::HostName;
 use firn_core::link::State;
 use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis};
 use firn_import::report::Outcome;
-use firn_import::{Draft, Entry, Verdict};
+use firn_import::{Details, Draft, Entry, Format, Verdict};
 
 use super::ImportError;
 use super::job::Job;
@@ -17,14 +16,24 @@ use crate::error::Failure;
 use crate::links::MAX_TITLE_CHARS;
 
 impl Job {
-    pub(super) async fn store(self: Arc<Self>, entries: Vec<Entry>) -> Result<Batch, ImportError> {
+    pub(super) async fn store(
+        self: Arc<Self>,
+        entries: Vec<(Entry, Details)>,
+        format: Format,
+    ) -> Result<Batch, ImportError> {
         let ids =
             if self.dry_run { Vec::new() } else { self.links().minter.mint_many(entries.len()).await? };
         let ids = ids.into_iter().chain(std::iter::repeat(Id::from_bits(0)));
         let now = UnixMillis::now();
-        let mut rows: Vec<_> =
-            entries.into_iter().zip(ids).map(|(entry, id)| self.row(entry, id, now)).collect();
+        let mut rows: Vec<_> = entries
+            .into_iter()
+            .zip(ids)
+            .map(|((entry, details), id)| self.row(entry, details, id, now))
+            .collect();
         let new_domains = self.register_domains(&mut rows).await?;
+        self.store_roots(&mut rows).await?;
+        self.refuse_loops(&mut rows).await?;
+        self.find_earlier_totals(&mut rows, format).await?;
 
         let candidates = rows.iter_mut().filter_map(|row| row.candidate.as_deref_mut());
         let (mut coded, uncoded): (Vec<_>, Vec<_>) = candidates.partition(|candidate| candidate.has_code);
@@ -39,27 +48,46 @@ impl Job {
             }
         }
         if !self.dry_run {
-            self.record_clicks(&rows).await?;
+            self.record_totals(&rows).await?;
         }
         Ok(Batch { rows, new_domains })
     }
 
-    fn row(&self, Entry { line, row, old, verdict }: Entry, id: Id, now: UnixMillis) -> Row {
+    fn row(
+        &self,
+        Entry { line, row, old, verdict }: Entry,
+        details: Details,
+        id: Id,
+        now: UnixMillis,
+    ) -> Row {
         let (outcome, reason, candidate) = match verdict {
-            Verdict::Link(draft) => match self.candidate(*draft, id, now) {
+            Verdict::Link(draft) => match self.candidate(*draft, &details, id, now) {
                 Ok(candidate) => (Outcome::Created, None, Some(Box::new(candidate))),
                 Err(error) => (Outcome::Rejected, Some(error.to_string()), None),
             },
-            Verdict::Skipped(reason) => (Outcome::Skipped, Some(reason), None),
+            Verdict::Skipped(reason) => match &details.root {
+                Some(root) => match self.admit_domain(&self.domain_of(root.host.as_ref(), false)) {
+                    Ok(()) => (Outcome::Created, None, None),
+                    Err(error) => (Outcome::Rejected, Some(error.to_string()), None),
+                },
+                None => (Outcome::Skipped, Some(reason), None),
+            },
             Verdict::Conflict(reason) => (Outcome::Conflict, Some(reason), None),
             Verdict::Rejected(reason) => (Outcome::Rejected, Some(reason), None),
         };
-        Row { line, row, old, outcome, reason, candidate }
+        Row { line, row, old, outcome, reason, candidate, details }
     }
 
-    fn candidate(&self, mut draft: Draft, id: Id, now: UnixMillis) -> Result<Candidate, ImportError> {
-        let domain = self.domain_of(&draft);
+    fn candidate(
+        &self,
+        mut draft: Draft,
+        details: &Details,
+        id: Id,
+        now: UnixMillis,
+    ) -> Result<Candidate, ImportError> {
+        let domain = self.domain_of(draft.host.as_ref(), draft.on_default_domain);
         self.admit_domain(&domain)?;
+        let old_address = self.fit_old_address(&mut draft, &domain, details);
         // Some products take a page's whole text for its title, and that is no reason to lose the link.
         let end = draft
             .title
@@ -80,13 +108,26 @@ impl Job {
         self.links().admit(&self.actor, &mut link)?;
         let verifiable =
             link.state(now, 0) == State::Active && link.max_clicks.is_none() && link.rules.is_empty();
-        Ok(Candidate { link, has_code, used_clicks, repeated, verifiable, lost, twin: None, rival: None })
+        Ok(Candidate {
+            link,
+            has_code,
+            used_clicks,
+            repeated,
+            verifiable,
+            lost,
+            old_address,
+            replaces: None,
+            twin: None,
+            rival: None,
+        })
     }
 
     async fn register_domains(&self, rows: &mut [Row]) -> Result<Vec<HostName>, ImportError> {
         let mut added = Vec::new();
         for row in rows {
-            let domain = row.candidate.as_ref().map(|candidate| &candidate.link.domain);
+            let of_root = row.details.root.as_ref().filter(|_| row.outcome == Outcome::Created);
+            let of_root = of_root.map(|root| self.domain_of(root.host.as_ref(), false));
+            let domain = row.candidate.as_ref().map(|candidate| &candidate.link.domain).or(of_root.as_ref());
             let Some(Domain::Named(host)) = domain.filter(|domain| self.is_new(domain)) else {
                 continue;
             };
@@ -98,25 +139,29 @@ impl Job {
             match registered {
                 Ok(()) | Err(DomainError::Exists(_)) => added.push(host.clone()),
                 Err(DomainError::Failed(failure)) => return Err(failure.into()),
-                Err(full) => {
-                    (row.outcome, row.reason, row.candidate) =
-                        (Outcome::Rejected, Some(full.to_string()), None)
-                }
+                Err(full) => row.reject(full),
             }
         }
         Ok(added)
     }
 
-    /// Of the twins too, since an earlier run may have ended between their two writes.
-    async fn record_clicks(&self, rows: &[Row]) -> Result<(), ImportError> {
-        let candidates = rows.iter().filter_map(|row| row.candidate.as_ref());
-        let stored =
-            candidates.filter(|new| new.rival.is_none()).map(|new| new.twin.as_deref().unwrap_or(&new.link));
-        let links: Vec<_> = stored.filter(|link| link.imported_clicks > 0).cloned().collect();
-        if links.is_empty() {
+    async fn refuse_loops(&self, rows: &mut [Row]) -> Result<(), ImportError> {
+        let links =
+            || rows.iter().enumerate().filter_map(|(n, row)| Some((n, &row.candidate.as_ref()?.link)));
+        let leads_here =
+            |link: &Link| link.destinations().any(|url| self.links().directory.place_of(url).is_some());
+        let inward: Vec<_> = links().filter(|(_, link)| leads_here(link)).collect();
+        if inward.is_empty() {
             return Ok(());
         }
-        Ok((|| self.links().store.clicks.record_imported(&links)).retry(ExponentialBuilder::new()).await?)
+        let (loops, mut circles) = (self.links().loops_with(links().map(|(_, link)| link)), Vec::new());
+        for (n, link) in inward {
+            circles.extend(loops.of_link(link).await?.map(|circle| (n, circle)));
+        }
+        for (n, circle) in circles {
+            rows[n].reject(circle);
+        }
+        Ok(())
     }
 }
 

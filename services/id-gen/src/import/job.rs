@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use firn_access::Actor;
+use firn_core::domain::HostName;
 use firn_runtime::Tasks;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -22,6 +23,9 @@ pub(crate) struct Job {
     pub actor: Actor,
     pub dry_run: bool,
     pub streamed: Option<Streamed>,
+    pub wants_details: bool,
+    /// For rows that name none.
+    pub default_host: Option<HostName>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]

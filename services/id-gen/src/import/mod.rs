@@ -5,12 +5,17 @@ mod batch;
 mod claim;
 mod error;
 mod job;
+mod notes;
 mod placement;
+mod receipts;
+mod roots;
 mod row;
 mod run;
 mod tally;
+mod totals;
 mod uncoded;
 
 pub(crate) use error::ImportError;
 pub(crate) use job::{Importer, Job, Streamed};
 pub(crate) use run::Message;
+pub(crate) use tally::Line;

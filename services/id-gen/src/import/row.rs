@@ -2,6 +2,7 @@
 
 use firn_core::Link;
 use firn_core::domain::HostName;
+use firn_import::Details;
 use firn_import::report::Outcome;
 
 pub(super) struct Batch {
@@ -17,6 +18,23 @@ pub(super) struct Row {
     pub reason: Option<String>,
     /// `None` if the row never became a link.
     pub candidate: Option<Box<Candidate>>,
+    pub details: Details,
+}
+
+impl Row {
+    pub(super) fn reject(&mut self, cause: impl ToString) {
+        (self.outcome, self.reason, self.candidate) = (Outcome::Rejected, Some(cause.to_string()), None);
+    }
+}
+
+/// What a visit to a link's old address meets, where that address is on the link's own domain.
+pub(super) enum OldAddress {
+    /// Or the row gives none on that domain.
+    Works,
+    /// Firn is asked for this path, which is not the link's code.
+    OtherPath(String),
+    /// It is outside the public URL's path.
+    OutOfReach,
 }
 
 pub(super) struct Candidate {
@@ -27,6 +45,9 @@ pub(super) struct Candidate {
     pub repeated: bool,
     pub verifiable: bool,
     pub lost: Lost,
+    pub old_address: OldAddress,
+    /// The link that an earlier import left on a host that nobody can visit, whose total this one takes over.
+    pub replaces: Option<Box<Link>>,
     /// The link that was there already, if it is the same one.
     pub twin: Option<Box<Link>>,
     /// The link that was there already, if it is another.

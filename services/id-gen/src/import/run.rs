@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firn_access::Turn;
-use firn_import::report::{Event, Report};
-use firn_import::{Entry, FileError, LinkFile, Verdict};
+use firn_import::report::Report;
+use firn_import::{Details, Entry, FileError, LinkFile, Verdict};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::ImportError;
 use super::job::Job;
 use super::row::Batch;
-use super::tally::Tally;
+use super::tally::{Line, Tally};
 use crate::error::Failure;
 
 /// A batch is one transaction on SQLite, which other writers wait for. On CQL, each link is a round of its own.
@@ -26,14 +26,17 @@ const READER_WAIT: Duration = Duration::from_secs(120);
 
 pub(crate) enum Message {
     /// Of one batch, for a job that is streamed.
-    Events(Vec<Event>),
+    Events(Vec<Line>),
     End(Result<Box<Report>, ImportError>),
 }
 
 type Storing = AbortOnDropHandle<Result<Batch, ImportError>>;
 
 impl Job {
-    pub(crate) fn start(self, file: LinkFile, turns: [Turn; 2]) -> mpsc::Receiver<Message> {
+    pub(crate) fn start(self, mut file: LinkFile, turns: [Turn; 2]) -> mpsc::Receiver<Message> {
+        if self.wants_details {
+            file.keep_originals();
+        }
         let (client, messages) = mpsc::channel(2);
         self.importer.tasks.clone().spawn("an import", async move {
             let report = Arc::new(self).run(file, &client).await;
@@ -53,6 +56,7 @@ impl Job {
         // Another process may have registered a domain a moment ago.
         self.links().directory.catch_up().await?;
         let mut tally = Tally::new(Report::new(file.description.clone(), self.dry_run));
+        let format = file.description.format;
         let size = if self.importer.is_on_cql { CQL_BATCH } else { SQLITE_BATCH };
         let (parsed, mut batches) = mpsc::channel(1);
         let reader = tokio::task::spawn_blocking(move || read_batches(&file, size, &parsed));
@@ -69,11 +73,11 @@ impl Job {
             // A row without a code is looked for among the links that are stored, so it waits for them.
             if entries
                 .iter()
-                .any(|entry| matches!(&entry.verdict, Verdict::Link(draft) if draft.code.is_none()))
+                .any(|(entry, _)| matches!(&entry.verdict, Verdict::Link(draft) if draft.code.is_none()))
             {
                 self.await_batch(storing.take(), &mut tally, client).await?;
             }
-            let next = AbortOnDropHandle::new(tokio::spawn(self.clone().store(entries)));
+            let next = AbortOnDropHandle::new(tokio::spawn(self.clone().store(entries, format)));
             self.await_batch(storing.replace(next), &mut tally, client).await?;
         }
         self.await_batch(storing, &mut tally, client).await?;
@@ -89,7 +93,7 @@ impl Job {
     ) -> Result<(), ImportError> {
         let Some(storing) = storing else { return Ok(()) };
         let batch = storing.await.map_err(Failure::internal)??;
-        let events = tally.add(batch, self.streamed, &self.links().directory);
+        let events = tally.add(batch, self);
         if self.streamed.is_some() {
             client
                 .send_timeout(Message::Events(events), READER_WAIT)
@@ -100,11 +104,15 @@ impl Job {
     }
 }
 
-fn read_batches(file: &LinkFile, size: usize, to: &mpsc::Sender<Vec<Entry>>) -> Result<(), FileError> {
+fn read_batches(
+    file: &LinkFile,
+    size: usize,
+    to: &mpsc::Sender<Vec<(Entry, Details)>>,
+) -> Result<(), FileError> {
     let (mut batch, mut bytes) = (Vec::with_capacity(size), 0);
-    file.read(|entry| {
-        bytes += entry.text_bytes();
-        batch.push(entry);
+    file.read_in_detail(|entry, details| {
+        bytes += entry.text_bytes() + details.original.as_ref().map_or(0, |original| original.text_bytes());
+        batch.push((entry, details));
         if batch.len() < size && bytes < BATCH_BYTES {
             return ControlFlow::Continue(());
         }

@@ -1,38 +1,32 @@
 //! Adds batches up into the report.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use firn_core::domain::HostName;
 use firn_directory::Directory;
-use firn_import::report::{Event, MAX_PROBLEMS, Outcome, Report, RowResult};
+use firn_import::report::{DetailsEvent, Event, MAX_PROBLEMS, Outcome, Report, RowDetails, RowResult};
+use serde::Serialize;
 
-use super::job::Streamed;
-use super::row::{Batch, Row};
-use crate::links::MAX_TITLE_CHARS;
+use super::job::{Job, Streamed};
+use super::notes::Notes;
+use super::row::{Batch, OldAddress, Row};
 
 /// A dry run registers none, so nothing else bounds them.
 const MAX_NEW_DOMAINS: usize = 1000;
 
-/// Domains that a product shares among its users, who cannot take them along.
-const SHARED_DOMAINS: [(&str, &str); 8] = [
-    ("bit.ly", "Bitly"),
-    ("j.mp", "Bitly"),
-    ("dub.sh", "Dub"),
-    ("kutt.it", "Kutt"),
-    ("rebrand.ly", "Rebrandly"),
-    ("rb.gy", "Rebrandly"),
-    ("short.gy", "Short.io"),
-    ("tinyurl.com", "TinyURL"),
-];
+/// Of a streamed answer.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Line {
+    Event(Event),
+    Details(DetailsEvent),
+}
 
 #[derive(Default)]
 pub(super) struct Tally {
     report: Report,
     new_domains: BTreeSet<HostName>,
-    on_shared_domains: BTreeMap<(&'static str, &'static str), u64>,
-    lost_passwords: u64,
-    lost_routing: u64,
-    cut_titles: u64,
+    notes: Notes,
 }
 
 impl Tally {
@@ -41,83 +35,57 @@ impl Tally {
     }
 
     /// Answers with what a stream says of this batch.
-    pub(super) fn add(
-        &mut self,
-        batch: Batch,
-        streamed: Option<Streamed>,
-        directory: &Directory,
-    ) -> Vec<Event> {
+    pub(super) fn add(&mut self, batch: Batch, job: &Job) -> Vec<Line> {
         for host in batch.new_domains {
             if self.new_domains.len() < MAX_NEW_DOMAINS {
                 self.new_domains.insert(host);
             }
         }
-        let (done, mut events) = (batch.rows.last().map_or(0, |row| row.row), Vec::new());
+        let (done, mut lines) = (batch.rows.last().map_or(0, |row| row.row), Vec::new());
         for row in batch.rows {
-            self.count(&row);
+            self.report.count(row.outcome);
+            self.notes.count(&row, &job.links().directory);
             let is_problem = row.outcome.is_problem();
-            if is_problem || streamed == Some(Streamed::All) {
-                let result = result(row, directory);
+            if is_problem || job.streamed == Some(Streamed::All) {
+                lines.extend(
+                    details(&row)
+                        .filter(|_| job.wants_details)
+                        .map(|details| Line::Details(DetailsEvent { details })),
+                );
+                let result = result(row, &job.links().directory);
                 if is_problem && self.report.problems.len() < MAX_PROBLEMS {
                     self.report.problems.push(result.clone());
                 }
-                events.push(Event::Row(result));
+                lines.push(Line::Event(Event::Row(result)));
             }
         }
-        events.push(Event::Progress { done, total: self.report.rows });
-        events
-    }
-
-    fn count(&mut self, row: &Row) {
-        self.report.count(row.outcome);
-        let Some(candidate) = row.candidate.as_ref().filter(|_| !row.outcome.is_problem()) else { return };
-        let old = row.old.as_deref().unwrap_or_default();
-        let old_host =
-            old.split_once("://").map_or(old, |(_, rest)| rest).split_once('/').map(|(host, _)| host);
-        let host = old_host.unwrap_or(candidate.link.domain.as_stored());
-        if let Some(shared) = SHARED_DOMAINS.into_iter().find(|(shared, _)| shared.eq_ignore_ascii_case(host))
-        {
-            *self.on_shared_domains.entry(shared).or_default() += 1;
-        }
-        if row.outcome == Outcome::Created {
-            self.lost_passwords += u64::from(candidate.lost.password);
-            self.lost_routing += u64::from(candidate.lost.routing);
-            self.cut_titles += u64::from(candidate.lost.end_of_title);
-        }
+        lines.push(Line::Event(Event::Progress { done, total: self.report.rows }));
+        lines
     }
 
     pub(super) fn finish(self) -> Report {
-        let shared = self.on_shared_domains.into_iter().map(|((host, owner), count)| {
-            let advice = "To serve the same codes on a domain of your own, import with --domain.";
-            (
-                count,
-                format!(
-                    "from {host}, which nobody but {owner} can serve: visits there never reach Firn. {advice}"
-                ),
-            )
-        });
-        let lost = [
-            (
-                self.lost_passwords,
-                "disabled, since a password cannot come along. Set one, then enable the link.".into(),
-            ),
-            (
-                self.lost_routing,
-                "without the routing rules of the old product, which its export does not hold.".into(),
-            ),
-            (self.cut_titles, format!("with the title cut to {MAX_TITLE_CHARS} characters.")),
-        ];
-        let mut report = Report { new_domains: self.new_domains.into_iter().collect(), ..self.report };
-        for (count, what) in shared.chain(lost).filter(|(count, _)| *count > 0) {
-            report
-                .notes
-                .push(format!("{count} {} {what}", if count == 1 { "link comes" } else { "links come" }));
-        }
-        report
+        let new_domains: Vec<_> = self.new_domains.into_iter().collect();
+        let notes = [self.notes.sentences(&new_domains), self.report.notes.clone()].concat();
+        Report { new_domains, notes, ..self.report }
     }
 }
 
-fn result(Row { line, row, old, outcome, reason, candidate }: Row, directory: &Directory) -> RowResult {
+/// `None` if there is nothing to say.
+fn details(row: &Row) -> Option<RowDetails> {
+    let mut details = RowDetails::default();
+    match (row.outcome, row.candidate.as_ref().map(|candidate| &candidate.old_address)) {
+        (Outcome::Rejected | Outcome::Conflict, _) => details.original.clone_from(&row.details.original),
+        (_, Some(OldAddress::OtherPath(path))) => details.old_path = Some(path.clone()),
+        (_, Some(OldAddress::OutOfReach)) => details.out_of_reach = true,
+        _ => return None,
+    }
+    Some(details)
+}
+
+fn result(
+    Row { line, row, old, outcome, reason, candidate, details }: Row,
+    directory: &Directory,
+) -> RowResult {
     let placed = candidate.as_ref().filter(|candidate| candidate.has_code && !outcome.is_problem());
     RowResult {
         line,
@@ -129,6 +97,6 @@ fn result(Row { line, row, old, outcome, reason, candidate }: Row, directory: &D
         domain: placed.map(|placed| directory.domain_name(&placed.link.domain).into()),
         code: placed.map(|placed| placed.link.code.clone()),
         verifiable: placed.is_some_and(|placed| placed.verifiable),
-        url: candidate.map(|candidate| candidate.link.url),
+        url: candidate.map(|candidate| candidate.link.url).or(details.root.map(|root| root.url)),
     }
 }

@@ -1,4 +1,5 @@
-//! Rows without a code. Nothing in such a row is a key, so a rerun finds its link by destination.
+//! Rows without a code. Nothing in such a row is a key, so a rerun finds its link by its batch's receipt, or else
+//! by destination.
 
 use firn_core::link::Origin;
 use firn_core::{Code, Link};
@@ -22,19 +23,31 @@ fn is_twin(link: &Link, holder: &Link) -> bool {
             == (&holder.url, &holder.title, &holder.tags, holder.max_clicks)
 }
 
+fn digest(group: &[&mut Candidate]) -> String {
+    let mut digest = Sha256::new();
+    for Candidate { link, .. } in group.iter().map(|candidate| &**candidate) {
+        digest.update(json!([link.domain, link.url, link.title, link.tags, link.max_clicks]).to_string());
+    }
+    hex::encode(digest.finalize())
+}
+
 impl Job {
     pub(super) async fn store_uncoded(&self, candidates: Vec<&mut Candidate>) -> Result<(), ImportError> {
         // A repeated row comes second, to find the link that its first copy made.
         let (repeats, firsts): (Vec<_>, Vec<_>) =
             candidates.into_iter().partition(|candidate| candidate.repeated);
-        for mut group in [firsts, repeats] {
-            let links: Vec<_> = group.iter().map(|candidate| candidate.link.clone()).collect();
+        for mut group in [firsts, repeats].into_iter().filter(|group| !group.is_empty()) {
+            let batch = digest(&group);
+            self.recall(&batch, &mut group).await?;
+            let mut sought: Vec<_> = group.iter_mut().filter(|candidate| candidate.twin.is_none()).collect();
+            let links: Vec<_> = sought.iter().map(|candidate| candidate.link.clone()).collect();
             let twins = stream::iter(links).map(|link| self.find_twin(link)).buffered(READS);
-            for (candidate, twin) in group.iter_mut().zip(twins.try_collect::<Vec<_>>().await?) {
+            for (candidate, twin) in sought.iter_mut().zip(twins.try_collect::<Vec<_>>().await?) {
                 candidate.twin = twin.map(Box::new);
             }
-            if !self.dry_run {
-                self.create_missing(&mut group).await?;
+            if !self.dry_run && !sought.is_empty() {
+                self.create_missing(&batch, &mut group).await?;
+                self.remember(batch, &group).await?;
             }
             for candidate in group {
                 if let Some(twin) = &candidate.twin {
@@ -51,19 +64,24 @@ impl Job {
         let mut query = LinkQuery { domains, url, limit: 100, ..LinkQuery::default() };
         loop {
             let page = self.links().store.links.list(&query).await?;
-            let twin = page.links.into_iter().find(|holder| is_twin(&link, holder));
-            if twin.is_some() || page.next.is_none() {
-                return Ok(twin);
+            for holder in page.links.into_iter().filter(|holder| holder.origin == Origin::Generated) {
+                // It may have been given a tag or a title since.
+                if is_twin(&link, &holder) || is_twin(&link, &self.links().as_first_made(&holder).await?) {
+                    return Ok(Some(holder));
+                }
+            }
+            if page.next.is_none() {
+                return Ok(None);
             }
             query.cursor = page.next;
         }
     }
 
-    async fn create_missing(&self, group: &mut [&mut Candidate]) -> Result<(), ImportError> {
+    async fn create_missing(&self, batch: &str, group: &mut [&mut Candidate]) -> Result<(), ImportError> {
         for candidate in group.iter_mut().filter(|candidate| candidate.twin.is_none()) {
             self.propose(&mut candidate.link, 0).await?;
         }
-        self.agree_on_codes(group).await?;
+        self.agree_on_codes(batch, group).await?;
         let mut missing: Vec<_> =
             group.iter_mut().map(|new| &mut **new).filter(|new| new.twin.is_none()).collect();
         for collisions in 1..=MAX_COLLISIONS {
@@ -88,13 +106,9 @@ impl Job {
 
     /// A rerun can overtake a run whose client was killed, and then both find a link missing. So the first to reach
     /// a batch reserves its codes and the other takes those too, which leaves the conditional insert to decide.
-    async fn agree_on_codes(&self, group: &mut [&mut Candidate]) -> Result<(), ImportError> {
+    async fn agree_on_codes(&self, batch: &str, group: &mut [&mut Candidate]) -> Result<(), ImportError> {
         let Some(first) = group.iter().find(|candidate| candidate.twin.is_none()) else { return Ok(()) };
-        let mut digest = Sha256::new();
-        for Candidate { link, .. } in group.iter().map(|candidate| &**candidate) {
-            digest.update(json!([link.domain, link.url, link.title, link.tags, link.max_clicks]).to_string());
-        }
-        let name = format!("import:{}", hex::encode(digest.finalize()));
+        let name = format!("import:{batch}");
         let codes: Vec<_> =
             group.iter().map(|new| new.twin.as_deref().unwrap_or(&new.link).code.as_str()).collect();
         let wanted = Reservation { request: codes.join(" "), link: first.link.clone() };

@@ -97,6 +97,28 @@ impl Links {
         }
     }
 
+    /// For links whose imported totals have moved to other links.
+    pub(crate) async fn forget_imported_clicks(
+        &self,
+        actor: &Actor,
+        links: &[Link],
+    ) -> Result<(), LinkError> {
+        if links.is_empty() {
+            return Ok(());
+        }
+        links.iter().try_for_each(|link| actor.may(Action::WriteLinks, Resource::Link(link)))?;
+        // First, so that after a crash the links still show that there is something to take back.
+        self.store.clicks.retract_imported(links).await?;
+        for link in links {
+            let forget = |link: &mut Link| {
+                link.imported_clicks = 0;
+                Ok(())
+            };
+            self.change(actor, &link.key(), forget).await?;
+        }
+        Ok(())
+    }
+
     /// Answers with the tombstone.
     async fn bury(&self, actor: &Actor, key: &LinkKey, condition: Condition<'_>) -> Result<Link, LinkError> {
         self.change(actor, key, |link| condition.check(link).map(|()| link.deleted = true)).await
@@ -115,6 +137,9 @@ impl Links {
             change(&mut new)?;
             if new == old {
                 return Ok(old);
+            }
+            if !new.destinations().eq(old.destinations()) {
+                self.check_loops(&new).await?;
             }
             if let Some(written) = self.replace(actor, old, new).await? {
                 return Ok(written);

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use firn_core::link::Origin;
 use firn_core::rule::{Conditions, Rule};
-use firn_core::{Code, Destination, Link, UnixMillis};
+use firn_core::{Code, Destination, Link, UnixMillis, country};
 
-use super::Links;
+use super::{LinkError, Links};
 use crate::error::{Fault, Invalid};
+use crate::loops::Loops;
 use crate::names::name;
 
 pub(crate) const MAX_TITLE_CHARS: usize = 1000;
@@ -35,20 +36,28 @@ impl Links {
                 format!("expected from 1 to {MAX_CLICKS}, or null for no limit"),
             ));
         }
-        check_rules(&link.rules)?;
-
-        let own = [("url".into(), &link.url)].into_iter();
-        let fallback = link.fallback_url.iter().map(|url| ("fallback_url".into(), url));
-        let of_rules = link.rules.iter().enumerate().map(|(n, rule)| (format!("rules[{n}].url"), &rule.url));
-        for (field, destination) in own.chain(fallback).chain(of_rules) {
+        if before.is_none_or(|before| before.rules != link.rules) {
+            check_rules(&link.rules)?;
+        }
+        for (field, destination) in link.named_destinations() {
             if !before.is_some_and(|before| before.destinations().any(|known| known == destination)) {
-                self.destinations.check_unblocked(&field, destination)?;
+                self.destinations.check(&field, destination)?;
             }
             if self.leads_back(link, destination) {
                 return Err(Invalid::new(field, "a link cannot point at itself").because(Fault::Loop));
             }
         }
         Ok(())
+    }
+
+    /// The server as it will be with these links, for finding loops that pass through other links.
+    pub(crate) fn loops_with<'a>(&'a self, links: impl IntoIterator<Item = &'a Link>) -> Loops<'a> {
+        let links = links.into_iter().map(|link| (link.key(), link)).collect();
+        Loops { store: &*self.store.links, destinations: &self.destinations, links, domain: None }
+    }
+
+    pub(super) async fn check_loops(&self, link: &Link) -> Result<(), LinkError> {
+        self.loops_with([link]).of_link(link).await?.map_or(Ok(()), |circle| Err(circle.into()))
     }
 
     /// By any spelling that a visitor would be forgiven.
@@ -119,12 +128,18 @@ fn check_conditions(field: &str, when: &Conditions) -> Result<(), Invalid> {
     }
     let is_subtag =
         |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    if !when.language.iter().all(|tag| tag.len() <= 35 && tag.split('-').all(is_subtag)) {
+    // No browser sends a language's name, such as `German`.
+    let is_tag = |tag: &String| {
+        tag.len() <= 35 && tag.split('-').all(is_subtag) && tag.find('-').unwrap_or(tag.len()) <= 3
+    };
+    if !when.language.iter().all(is_tag) {
         return refuse("language", "expected language tags such as de or pt-BR");
     }
-    if !when.country.iter().all(|code| code.len() == 2 && code.bytes().all(|byte| byte.is_ascii_uppercase()))
-    {
-        return refuse("country", "expected ISO 3166 codes of two letters, such as AT");
+    if let Some(unknown) = when.country.iter().find(|code| country::code(code.as_bytes()).is_none()) {
+        return refuse(
+            "country",
+            &format!("{unknown:.20} is no country; expected ISO 3166 codes of two letters, such as AT"),
+        );
     }
     if when.query.iter().any(|(key, value)| key.is_empty() || key.len() + value.len() > 1000) {
         return refuse("query", "a parameter needs a name, and holds at most 1000 bytes with its value");

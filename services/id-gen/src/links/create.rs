@@ -131,7 +131,8 @@ impl Links {
         let mut link =
             Link::new(id, LinkKey { domain: draft.domain.clone(), code }, origin, url, UnixMillis::now());
         self.apply(&draft.fields, &mut link)?;
-        self.admit(draft.actor, &mut link).map(|()| link)
+        self.admit(draft.actor, &mut link)?;
+        self.check_loops(&link).await.map(|()| link)
     }
 
     async fn create_anew(&self, draft: &Draft<'_>) -> Result<Link, LinkError> {

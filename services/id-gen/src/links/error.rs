@@ -9,9 +9,9 @@ use crate::error::{Failure, Invalid};
 pub(crate) enum LinkError {
     #[error("{0}")]
     NotFound(String),
-    #[error("{0} is already taken; choose another, or edit that link")]
+    #[error("the code {0} is already taken; choose another, or edit that link")]
     CodeTaken(Code),
-    #[error("{0} belonged to a link that was deleted; delete it with purge to free the code")]
+    #[error("the code {0} belonged to a link that was deleted; delete it with purge to free the code")]
     CodeOfDeletedLink(Code),
     #[error("the link has changed since it was read; read it again")]
     Changed,

@@ -169,11 +169,22 @@ impl Links {
         if rules.len() > checks::MAX_RULES {
             return Err(checks::too_many_rules());
         }
+        let mut taken: HashSet<String> =
+            rules.iter().filter_map(|rule| Some(rule.name.as_ref()?.trim().into())).collect();
         let rule = |(n, fields): (usize, RuleFields)| {
             let mut when = fields.when.unwrap_or_default();
-            when.country.iter_mut().for_each(|code| code.make_ascii_uppercase());
+            for code in &mut when.country {
+                *code = firn_core::country::code(code.as_bytes()).unwrap_or(code).into();
+            }
+            let name = fields.name.map(|name| name.trim().into());
             Ok(Rule {
-                name: fields.name.map_or_else(|| format!("rule-{}", n + 1), |name| name.trim().into()),
+                name: name
+                    .or_else(|| {
+                        (n + 1..)
+                            .map(|number| format!("rule-{number}"))
+                            .find(|name| taken.insert(name.clone()))
+                    })
+                    .unwrap_or_default(),
                 url: self.destinations.parse(&format!("rules[{n}].url"), &fields.url)?,
                 when,
                 percent: fields.percent,

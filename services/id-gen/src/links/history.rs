@@ -51,6 +51,26 @@ impl Links {
         };
         Ok(changes.chain((before > 1).then_some(creation)).collect())
     }
+
+    /// The title, tags and click limit that the link was made with.
+    pub(crate) async fn as_first_made(&self, link: &Link) -> Result<Link, firn_store::StoreError> {
+        let mut first = link.clone();
+        let events = if link.version > 1 {
+            self.store.links.history(link.id, u32::MAX, 1000).await?
+        } else {
+            Vec::new()
+        };
+        for FieldChange { field, from, .. } in events.into_iter().flat_map(|event| event.changes) {
+            match field.as_str() {
+                "title" => first.title = serde_json::from_value(from)?,
+                "tags" => first.tags = serde_json::from_value(from)?,
+                "max_clicks" => first.max_clicks = serde_json::from_value(from)?,
+                "password" if from == false => first.password_hash = None,
+                _ => {}
+            }
+        }
+        Ok(first)
+    }
 }
 
 pub(super) fn event(actor: &Actor, old: &Link, new: &Link) -> Event {
@@ -70,7 +90,7 @@ pub(super) fn event(actor: &Actor, old: &Link, new: &Link) -> Event {
     }
 }
 
-fn writable(link: &Link) -> [(&'static str, Value); 13] {
+fn writable(link: &Link) -> [(&'static str, Value); 14] {
     [
         ("url", json!(link.url)),
         ("title", json!(link.title)),
@@ -85,5 +105,6 @@ fn writable(link: &Link) -> [(&'static str, Value); 13] {
         ("forward_path", json!(link.forward_path)),
         ("password", json!(link.password_hash)),
         ("rules", json!(link.rules)),
+        ("imported_clicks", json!(link.imported_clicks)),
     ]
 }

@@ -8,7 +8,9 @@ mod fields;
 mod history;
 mod read;
 mod reserved;
+mod search;
 mod utm;
+mod warnings;
 mod write;
 
 use std::sync::Arc;
@@ -24,6 +26,7 @@ pub(crate) use error::LinkError;
 pub(crate) use fields::LinkFields;
 pub(crate) use history::LinkEvent;
 pub(crate) use read::{LinkFilter, LinkName};
+pub(crate) use warnings::Warning;
 
 use crate::codes::Codes;
 use crate::destinations::{self, Destinations};
@@ -43,4 +46,6 @@ pub(crate) struct Links {
     pub destinations: Destinations,
     pub minter: Arc<Minter>,
     pub codes: Arc<Codes>,
+    /// Whether the settings name a source of countries.
+    pub knows_countries: bool,
 }

@@ -4,10 +4,10 @@ use firn_access::{Action, Actor, Resource};
 use firn_core::{Code, Link, LinkKey};
 use firn_store::StoreError;
 use firn_store::links::Cursor;
-use firn_store::links::{LinkQuery, Search};
+use firn_store::links::{LinkPage, LinkQuery};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::{LinkError, Links};
+use super::{LinkError, Links, search};
 use crate::error::{Invalid, domain_named};
 use crate::names::name;
 
@@ -42,7 +42,16 @@ impl Links {
         self.live(&self.key(actor, Action::ReadLinks, name).await?).await
     }
 
-    /// Newest first.
+    /// A tombstone too.
+    pub(crate) async fn get_even_if_deleted(
+        &self,
+        actor: &Actor,
+        name: LinkName<'_>,
+    ) -> Result<Link, LinkError> {
+        self.stored(&self.key(actor, Action::ReadLinks, name).await?).await
+    }
+
+    /// Newest first. A search for a whole short URL finds that link alone.
     pub(crate) async fn list(
         &self,
         actor: &Actor,
@@ -59,16 +68,21 @@ impl Links {
                 Invalid::new("q", format!("a search holds at most {MAX_SEARCH_CHARS} characters")).into()
             );
         }
+        let (search, named) = given(&filter.words).map(|text| search::read(&self.directory, text)).unzip();
         let query = LinkQuery {
             domains: actor.domains_for(Action::ReadLinks, domain)?,
             tag: given(&filter.tag).map(|tag| name("tag", tag)).transpose()?,
             url: given(&filter.url).map(|url| self.destinations.parse("url", url)).transpose()?,
-            search: given(&filter.words).map(Search::new),
+            search,
             with_deleted: false,
             cursor,
             limit,
         };
-        let page = self.store.links.list(&query).await?;
+        let named = if let Some(key) = named.flatten() { self.store.links.get(&key).await? } else { None };
+        let page = match named.filter(|link| LinkQuery { search: None, ..query.clone() }.admits(link)) {
+            Some(link) => LinkPage { links: vec![link], next: None },
+            None => self.store.links.list(&query).await?,
+        };
         let with_usage = async |link| self.used_clicks(&link).await.map(|used| (link, used));
         Ok(Listed {
             links: stream::iter(page.links).map(with_usage).buffered(READS).try_collect().await?,

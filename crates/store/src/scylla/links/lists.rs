@@ -31,10 +31,10 @@ pub(super) enum List<'a> {
 
 impl<'a> List<'a> {
     fn of(link: &'a Link) -> Vec<Self> {
-        if link.deleted {
-            return vec![Self::All];
-        }
         let tags = link.tags.iter().map(|tag| Self::Tag(tag));
+        if link.deleted {
+            return [Self::All].into_iter().chain(tags).collect();
+        }
         [Self::All, Self::Domain(&link.domain), Self::Url(&link.url)].into_iter().chain(tags).collect()
     }
 
@@ -70,7 +70,9 @@ impl Lists {
         let (name, minute, minted) = partition(list, link);
         let insert = "INSERT INTO list_entries (list, minute, minted, created_at, id, domain, code) \
                       VALUES (?, ?, ?, ?, ?, ?, ?) USING TIMESTAMP ?";
-        let (domain, code, version) = (link.domain.as_stored(), link.code.as_str(), i64::from(link.version));
+        // The first release took a tombstone out of its tags' lists, with a removal that has the tombstone's version.
+        let version = i64::from(link.version) + i64::from(link.deleted);
+        let (domain, code) = (link.domain.as_stored(), link.code.as_str());
         let values = (name, minute, minted, link.created_at.0, link.id.signed(), domain, code, version);
         tokio::try_join!(
             self.cql.write("INSERT list_entries", insert, values),

@@ -167,16 +167,11 @@ impl LinkStore for CqlLinks {
     }
 
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
-        let mut query = LinkQuery { tag: Some(tag.into()), limit: 2000, ..LinkQuery::default() };
-        let mut links = Vec::new();
-        loop {
-            let page = self.page(&query).await?;
-            links.extend(page.links.into_iter().map(|link| (link.id, link.domain)));
-            query.cursor = page.next;
-            if query.cursor.is_none() {
-                return Ok(links);
-            }
-        }
+        self.carriers(tag, false).await
+    }
+
+    async fn tagged_with_deleted(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        self.carriers(tag, true).await
     }
 
     async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>> {

@@ -1,7 +1,7 @@
 //! Answers a query by walking its narrowest list. There is no index of words, so a search reads a bounded stretch of
 //! links and hands back a cursor.
 
-use firn_core::Domain;
+use firn_core::{Domain, Id};
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -47,6 +47,35 @@ impl CqlLinks {
             covered = next;
         }
         Ok(LinkPage { links, next: Some(covered) })
+    }
+
+    pub(super) async fn carriers(&self, tag: &str, with_deleted: bool) -> Result<Vec<(Id, Domain)>> {
+        let mut query =
+            LinkQuery { tag: Some(tag.into()), with_deleted, limit: 2000, ..LinkQuery::default() };
+        let mut links = Vec::new();
+        loop {
+            let page = self.page(&query).await?;
+            links.extend(page.links.into_iter().map(|link| (link.id, link.domain)));
+            query.cursor = page.next;
+            if query.cursor.is_none() {
+                return Ok(links);
+            }
+        }
+    }
+
+    /// Puts the first release's tombstones back in their tags' lists. It reads every link.
+    pub(in crate::scylla) async fn list_old_tombstones(&self) -> Result<()> {
+        let mut query = LinkQuery { with_deleted: true, limit: 2000, ..LinkQuery::default() };
+        loop {
+            let page = self.page(&query).await?;
+            for link in page.links.iter().filter(|link| link.deleted && !link.tags.is_empty()) {
+                self.lists.enter(link).await?;
+            }
+            query.cursor = page.next;
+            if query.cursor.is_none() {
+                return Ok(());
+            }
+        }
     }
 
     pub(super) async fn stored_page(

@@ -2,7 +2,7 @@
 
 mod list;
 mod lookups;
-mod rows;
+pub(super) mod rows;
 mod terms;
 
 use async_trait::async_trait;
@@ -24,6 +24,19 @@ pub(super) struct SqliteLinks {
 }
 
 impl SqliteLinks {
+    async fn carriers(&self, select: &'static str, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        let tag = tag.to_owned();
+        self.db
+            .read("SELECT link_tags", move |db| {
+                let mut select = db.prepare_cached(select)?;
+                let links = select.query_map([tag], |row| {
+                    Ok((Id::from_signed(row.get(0)?), Domain::from(row.get::<_, String>(1)?)))
+                })?;
+                Ok(links.collect::<Result<_, _>>()?)
+            })
+            .await
+    }
+
     pub(super) fn new(db: Db) -> Self {
         Self { db, lookups: lookups::Lookups::default() }
     }
@@ -90,16 +103,13 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
-        let tag = tag.to_owned();
-        self.db
-            .read("SELECT link_tags", move |db| {
-                let mut select = db.prepare_cached("SELECT id, domain FROM link_tags WHERE tag = ?")?;
-                let links = select.query_map([tag], |row| {
-                    Ok((Id::from_signed(row.get(0)?), Domain::from(row.get::<_, String>(1)?)))
-                })?;
-                Ok(links.collect::<Result<_, _>>()?)
-            })
-            .await
+        self.carriers("SELECT id, domain FROM link_tags WHERE tag = ?", tag).await
+    }
+
+    async fn tagged_with_deleted(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        let select = "SELECT id, domain FROM link_tags WHERE tag = ?1
+                      UNION ALL SELECT id, domain FROM deleted_link_tags WHERE tag = ?1";
+        self.carriers(select, tag).await
     }
 
     async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>> {

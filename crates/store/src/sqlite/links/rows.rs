@@ -110,6 +110,10 @@ pub(super) fn purge(db: &Connection, link: &Link) -> Result<Swap> {
 
 fn index(db: &Connection, position: i64, link: &Link, terms: &str) -> Result<()> {
     if link.deleted {
+        for tag in &link.tags {
+            db.prepare_cached("INSERT OR IGNORE INTO deleted_link_tags VALUES (?, ?, ?)")?
+                .execute(params![tag, link.id.signed(), link.domain.as_stored()])?;
+        }
         return Ok(());
     }
     for tag in &link.tags {
@@ -122,6 +126,22 @@ fn index(db: &Connection, position: i64, link: &Link, terms: &str) -> Result<()>
     }
     db.prepare_cached("INSERT INTO link_terms (rowid, terms) VALUES (?, ?)")?
         .execute(params![position, terms])?;
+    Ok(())
+}
+
+/// Adds what schema version 1 did not index: the tags of tombstones, words without their accents, and the words of
+/// rules and fallbacks. The terms that a link loses by this stay, and only propose it in vain.
+pub(in crate::sqlite) fn index_for_version_2(db: &Connection) -> Result<()> {
+    let mut select = db.prepare(
+        r#"SELECT position, link FROM links WHERE link GLOB '*[^ -~]*' OR link GLOB '*%[C-Fc-f]*'
+           OR instr(link, '"rules"') OR instr(link, '"fallback_url"') OR instr(link, '"deleted"')"#,
+    )?;
+    let mut rows = select.query([])?;
+    while let Some(row) = rows.next()? {
+        if let Some(link) = crate::document::decode_or_skip::<Link>(&row.get::<_, String>(1)?) {
+            index(db, row.get(0)?, &link, &terms::of_link(&link))?;
+        }
+    }
     Ok(())
 }
 
@@ -138,7 +158,12 @@ fn unindex_if_current(db: &Connection, expected: &Link) -> Result<Option<(i64, D
     if stored.version != expected.version {
         return Ok(None);
     }
-    if !stored.deleted {
+    if stored.deleted {
+        for tag in &stored.tags {
+            db.prepare_cached("DELETE FROM deleted_link_tags WHERE tag = ? AND id = ?")?
+                .execute(params![tag, stored.id.signed()])?;
+        }
+    } else {
         for tag in &stored.tags {
             db.prepare_cached("DELETE FROM link_tags WHERE tag = ? AND position = ?")?
                 .execute(params![tag, position])?;
