@@ -6,11 +6,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use firn_api::{Limit, Page, ProblemBody};
 use firn_runtime::admin_key::ADMIN_KEY_FILE;
-use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use reqwest::{Method, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
+
+use crate::failure::Refusal;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -37,7 +39,7 @@ pub struct Client {
     key: String,
 }
 
-fn server_url(text: &str) -> Result<Url, &'static str> {
+pub fn server_url(text: &str) -> Result<Url, &'static str> {
     let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("http://{text}")) };
     url.ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"))
@@ -118,12 +120,7 @@ impl Client {
         let Ok(problem) = response.json::<ProblemBody>().await else {
             bail!("{} answered {status}, and not as Firn does: check --server", self.server);
         };
-        let advice = match status {
-            StatusCode::UNAUTHORIZED => "; set FIRN_API_KEY to a key of this server",
-            StatusCode::FORBIDDEN => "; use another key, which an admin can make with `firn keys create`",
-            _ => "",
-        };
-        bail!("{}{advice}", crate::output::harmless(&problem.detail))
+        Err(Refusal(problem).into())
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {

@@ -2,8 +2,10 @@
 
 mod client;
 mod commands;
+mod failure;
 mod input;
 mod output;
+mod place;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -24,5 +26,10 @@ fn main() -> ExitCode {
         _ => {}
     }
     let outcome = firn_runtime::settings::parse(Cli::takes_settings, Cli::problems).run();
-    firn_runtime::exit_code(output::forgive_closed_pipe(outcome))
+    let wants_json =
+        std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
+    match output::forgive_closed_pipe(outcome) {
+        Err(error) if wants_json => failure::report_as_json(error),
+        outcome => firn_runtime::exit_code(outcome),
+    }
 }

@@ -1,10 +1,13 @@
 //! What commands print: text for people, or JSON with `--json`.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
+
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Output {
@@ -16,7 +19,32 @@ pub struct Output {
 impl Output {
     pub fn show<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> String) -> Result<()> {
         let text = if self.json { serde_json::to_string_pretty(value)? } else { for_people(value) };
-        Ok(writeln!(io::stdout(), "{text}")?)
+        Ok(writeln!(stdout(), "{text}")?)
+    }
+}
+
+/// For a command's result.
+pub fn stdout() -> io::Stdout {
+    HAS_PRINTED.store(true, Ordering::Relaxed);
+    io::stdout()
+}
+
+pub fn has_printed() -> bool {
+    HAS_PRINTED.load(Ordering::Relaxed)
+}
+
+/// On standard error, so that a script still gets the result alone.
+pub fn warn(text: &str) {
+    eprintln!("warning: {}", harmless(text));
+}
+
+/// What the server thinks is a mistake in a link.
+pub fn warn_of(link: &Value) {
+    for warning in link["warnings"].as_array().into_iter().flatten() {
+        warn(&cell(&warning["message"]));
+    }
+    if link["domain_removed"] == true {
+        warn("Its domain was removed, so visitors are told that the link is gone.");
     }
 }
 
@@ -81,7 +109,7 @@ pub fn listing(items: &[Value], fields: &[&str], when_empty: &str) -> String {
 
 /// A line for each field of an object that has a value.
 pub fn record(object: &Value) -> String {
-    let fields = object.as_object().into_iter().flatten();
+    let fields = object.as_object().into_iter().flatten().filter(|(name, _)| *name != "warnings");
     table(
         &[],
         fields

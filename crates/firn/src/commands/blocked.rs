@@ -58,10 +58,15 @@ impl Blocked {
                 self.output.show(&host, |host| format!("Blocked {} and its subdomains.", cell(&host["name"])))
             }
             Action::Remove { host } => {
-                client
-                    .send(client.request(Method::DELETE, &format!("/blocked-hosts/{}", segment(&host))))
-                    .await?;
-                self.output.show(&json!({ "name": host }), |_| format!("Unblocked {host}."))
+                let path = format!("/blocked-hosts/{}", segment(&host));
+                client.send(client.request(Method::DELETE, &path)).await?;
+                let still: Value = client.json(client.get(&path)).await?;
+                let (entry, list) = (&still["blocked_by"], &still["list"]);
+                self.output.show(&json!({ "name": host, "blocked_by": entry, "list": list }), |_| match (entry.as_str(), list.as_str()) {
+                    (None, _) => format!("Unblocked {host}."),
+                    (Some(entry), None) => format!("Removed {host}, but it is still blocked as a part of {entry}."),
+                    (Some(_), Some(list)) => format!("Removed {host}, but the block list {} still blocks it.", harmless(list)),
+                })
             }
             Action::Load { file, name } => {
                 let hosts = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Connection, segment};
 use crate::input::{cleared, given};
-use crate::output::{Output, cell, listing, record};
+use crate::output::{Output, cell, listing, record, warn};
 
 #[derive(clap::Args)]
 pub struct Domains {
@@ -61,8 +61,9 @@ impl Domains {
         let one = |method, name: &str| client.request(method, &format!("/domains/{}", segment(name)));
         match self.action.unwrap_or(Action::List) {
             Action::List => self.output.show(&client.list_all("/domains").await?, |page| {
+                page.items.iter().for_each(warn_of_targets);
                 listing(
-                    &page.items,
+                    &page.items.iter().map(for_people).collect::<Vec<_>>(),
                     &["name", "default", "root_url", "not_found_url"],
                     "This key reaches no domain.",
                 )
@@ -72,14 +73,18 @@ impl Domains {
                 body.insert("name".into(), name.into());
                 let domain: Value = client.json(client.post("/domains").json(&body)).await?;
                 self.output.show(&domain, |domain| {
-                    let name = cell(&domain["name"]);
+                    warn_of_targets(domain);
+                    let name = cell(&for_people(domain)["name"]);
                     format!("Added {name}. Point its DNS at this server, then use `firn shorten URL --domain {name}`.")
                 })
             }
             Action::Edit { name, targets, clear } => {
                 let mut body = given(&targets)?;
                 body.extend(cleared(&clear));
-                self.output.show(&client.json(one(Method::PATCH, &name).json(&body)).await?, record)
+                self.output.show(&client.json(one(Method::PATCH, &name).json(&body)).await?, |domain| {
+                    warn_of_targets(domain);
+                    record(&for_people(domain))
+                })
             }
             Action::Remove { name } => {
                 client.send(one(Method::DELETE, &name)).await?;
@@ -87,5 +92,24 @@ impl Domains {
                     .show(&json!({ "name": name }), |_| format!("Removed {name}. Its links answer 410."))
             }
         }
+    }
+}
+
+/// Under its name as it was typed, and not in Punycode.
+fn for_people(domain: &Value) -> Value {
+    let mut domain = domain.clone();
+    if let Some(name) = domain.as_object_mut().and_then(|fields| fields.shift_remove("display_name")) {
+        domain["name"] = name;
+    }
+    domain
+}
+
+fn warn_of_targets(domain: &Value) {
+    let name = cell(&for_people(domain)["name"]);
+    if domain["unservable"] == true {
+        warn(&format!("{name} belongs to another product, so no visit to it reaches Firn."));
+    }
+    for field in domain["blocked_targets"].as_array().into_iter().flatten() {
+        warn(&format!("The {} of {name} is on a blocked host, so visitors are not sent there.", cell(field)));
     }
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::client::{Client, Connection};
 use crate::input::{given, instant};
-use crate::output::{Output, cell, harmless, listing};
+use crate::output::{Output, cell, harmless, listing, warn};
 
 #[derive(clap::Args)]
 pub struct Keys {
@@ -77,6 +77,10 @@ impl Keys {
             }),
             Action::Create(new) => {
                 let client = client()?;
+                let (keys, name) = (client.list_all("/keys").await?.items, new.name.trim().to_lowercase());
+                if name == "admin" || keys.iter().any(|key| cell(&key["name"]).to_lowercase() == name) {
+                    warn("Another key has this name, so a link's history will not tell the two apart.");
+                }
                 let key: Value = client.json(client.post("/keys").json(&given(&new)?)).await?;
                 self.output.show(&key, |key| {
                     eprintln!("Keep this key now: it cannot be shown again.");

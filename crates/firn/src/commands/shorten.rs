@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::links::{Fields, terminal_qr};
 use crate::client::Connection;
 use crate::input::given;
-use crate::output::{Output, cell, harmless};
+use crate::output::{Output, cell, harmless, warn_of};
 
 #[derive(clap::Args)]
 pub struct Shorten {
@@ -35,7 +35,7 @@ struct Placement {
     /// How to generate the code: snowflake, random, pool or counter [default: the server's]
     #[arg(long, conflicts_with = "code")]
     strategy: Option<Strategy>,
-    /// One of `firn domains` [default: the default domain]
+    /// One of `firn domains` [default: the key's only domain, or else the default one]
     #[arg(long)]
     domain: Option<String>,
     /// Print the link that already leads there, if there is one
@@ -44,11 +44,13 @@ struct Placement {
 }
 
 impl Shorten {
-    pub async fn run(self) -> Result<()> {
+    pub async fn run(mut self) -> Result<()> {
         let client = self.connection.client()?;
+        self.placement.domain = client.domain(self.placement.domain).await?;
         let mut body = given(&self.placement)?;
         body.extend(self.fields.into_json()?);
         let link: Value = client.json(client.post("/links").json(&body)).await?;
+        warn_of(&link);
         let short_url = harmless(&cell(&link["short_url"]));
         let text = if self.qr { format!("{}\n{short_url}", terminal_qr(&short_url)?) } else { short_url };
         self.output.show(&link, |_| text)

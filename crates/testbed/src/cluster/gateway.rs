@@ -24,19 +24,12 @@ pub struct Upstreams {
 
 impl Gateway {
     pub fn start(port: u16, upstreams: &Upstreams) -> Result<Self> {
-        std::net::TcpListener::bind(loopback(port))
-            .with_context(|| format!("cannot listen on port {port}"))?;
-        let folder = tempfile::tempdir()?;
-        // Under root the workers run as another user, and some builds default to one that does not exist.
-        let user = if rustix::process::geteuid().is_root() { "user daemon;" } else { "" };
-        fs::set_permissions(&folder, Permissions::from_mode(0o755))?;
         let mut config = fs::read_to_string(crate::workspace_root().join("deploy/gateway/nginx.conf"))?;
         let mut replace = |shipped: &str, local: &str| {
             ensure!(config.contains(shipped), "the gateway's configuration no longer holds {shipped:?}");
             config = config.replace(shipped, local);
             Ok(())
         };
-        replace("/tmp/", &format!("{}/", folder.path().display()))?;
         replace("listen 8080", &format!("listen {}", loopback(port)))?;
         replace("worker_processes auto", "worker_processes 1")?;
         let Upstreams { id_gen, redirect, analytics } = upstreams;
@@ -47,6 +40,18 @@ impl Gateway {
                 ports.iter().map(|&port| format!("server {} fail_timeout=1s;", loopback(port))).collect();
             replace(&format!("server {service}:8080 resolve fail_timeout=1s;"), &servers)?;
         }
+        Self::with_config(port, &config)
+    }
+
+    /// `config` listens on `port`, and keeps its files under `/tmp/`, for which it gets a folder of its own.
+    pub fn with_config(port: u16, config: &str) -> Result<Self> {
+        std::net::TcpListener::bind(loopback(port))
+            .with_context(|| format!("cannot listen on port {port}"))?;
+        let folder = tempfile::tempdir()?;
+        // Under root the workers run as another user, and some builds default to one that does not exist.
+        let user = if rustix::process::geteuid().is_root() { "user daemon;" } else { "" };
+        fs::set_permissions(&folder, Permissions::from_mode(0o755))?;
+        let config = config.replace("/tmp/", &format!("{}/", folder.path().display()));
         let path = folder.path().join("nginx.conf");
         fs::write(&path, format!("{user}\n{config}"))?;
         let mut process = Process::spawn(

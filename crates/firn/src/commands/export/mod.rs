@@ -44,8 +44,8 @@ impl Export {
         let format = self.format.unwrap_or_else(|| if in_json { "jsonl" } else { "csv" }.into());
         let query = [("format", Some(format)), ("domain", self.domain), ("tag", self.tag)];
         let query: Vec<_> = query.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let mut target = Target::create(&self.output)?;
         let mut answer = client.send(client.get("/export").query(&query)).await?;
+        let mut target = Target::create(&self.output)?;
         while let Some(chunk) = answer.chunk().await.context("the export was cut short; run it again")? {
             target.write_all(&chunk)?;
         }

@@ -18,7 +18,7 @@ impl Target {
     /// `-` is standard output.
     pub fn create(path: &Path) -> Result<Self> {
         if path.as_os_str() == "-" {
-            return Ok(Self::Stream(Box::new(io::stdout())));
+            return Ok(Self::Stream(Box::new(crate::output::stdout())));
         }
         let unwritable = || format!("cannot write {}", path.display());
         if path.metadata().is_ok_and(|about| !about.is_file()) {

@@ -1,6 +1,7 @@
 //! `firn import`. The server reads the file, so the command and the API cannot differ.
 
 mod parameters;
+mod rejected;
 mod summary;
 mod verify;
 
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use firn_import::export::guarded;
-use firn_import::report::{Event, Report, RowResult};
+use firn_import::report::{DetailsEvent, Event, Report, RowDetails, RowResult};
 use futures_util::TryStreamExt;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::header::CONTENT_LENGTH;
@@ -21,13 +22,14 @@ use super::export::target::Target;
 use crate::client::{Client, Connection};
 use crate::output::{Output, count, harmless};
 use parameters::Parameters;
+use rejected::Rejected;
 use verify::{Verification, Verifier};
 
 const RERUN: &str = "run the same command again to finish it; nothing will be doubled";
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// An export of another shortener, a sheet or a list of URLs: CSV, TSV, JSON, JSON Lines or xlsx. - is standard input
+    /// An export of another shortener, a sheet, a list of URLs, a YOURLS dump, an nginx map or Netlify's _redirects. - is standard input
     file: PathBuf,
 
     #[command(flatten)]
@@ -41,7 +43,11 @@ pub struct Import {
     #[arg(long, value_name = "FILE", visible_alias = "map")]
     mapping: Option<PathBuf>,
 
-    /// Afterwards, ask the server for each link and compare where it leads. No click is counted
+    /// Write the rows that are rejected or in conflict as CSV, with the reason, to mend and import again
+    #[arg(long, value_name = "FILE")]
+    rejected: Option<PathBuf>,
+
+    /// Afterwards, ask the server for each link, by its old address, and compare where it leads. No click is counted
     #[arg(long, conflicts_with = "dry_run")]
     verify: bool,
 
@@ -70,6 +76,11 @@ impl Import {
             !self.mapping.as_ref().is_some_and(is_the_file),
             "--mapping would overwrite the file that is imported"
         );
+        ensure!(
+            !self.rejected.as_ref().is_some_and(is_the_file),
+            "--rejected would overwrite the file that is imported"
+        );
+        let mut rejected = self.rejected.as_deref().map(Rejected::create).transpose()?;
         let mut mapping =
             self.mapping.as_deref().map(Target::create).transpose()?.map(csv::Writer::from_writer);
         if let Some(mapping) = &mut mapping {
@@ -77,18 +88,20 @@ impl Import {
         }
         let mut verifier = self.verify.then(Verifier::new).transpose()?;
         let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
-        let report = self.send(&client, &bar, |row| {
+        let report = self.send(&client, &bar, |row, details| {
             if row.outcome.is_problem() && !self.output.json {
                 // A reader that has left, like `head`, must not end the import.
                 let _ = bar.suspend(|| writeln!(io::stdout(), "{}", summary::problem(&row)));
             }
-            verifier.as_mut().map(|verifier| verifier.remember(&row)).transpose()?;
+            verifier.as_mut().map(|verifier| verifier.remember(&row, &details)).transpose()?;
+            rejected.as_mut().map(|rejected| rejected.add(&row, &details)).transpose()?;
             Ok(mapping.as_mut().map_or(Ok(()), |mapping| mapping.write_record(mapped(row)))?)
         });
         let report = report.await?;
         if let Some(mapping) = mapping {
             mapping.into_inner().map_err(|error| error.into_error())?.finish()?;
         }
+        rejected.map(Rejected::finish).transpose()?;
         let verification = match verifier {
             Some(verifier) => Some(verifier.run(&client, &bar).await?),
             None => None,
@@ -109,11 +122,13 @@ impl Import {
         &self,
         client: &Client,
         bar: &ProgressBar,
-        mut each: impl FnMut(RowResult) -> Result<()>,
+        mut each: impl FnMut(RowResult, RowDetails) -> Result<()>,
     ) -> Result<Report> {
         let stream = if self.verify || self.mapping.is_some() { "all" } else { "problems" };
         let request = client.post("/import").query(&self.parameters);
         let request = request.query(&[("stream", stream), ("columns", &self.column.join(","))]);
+        let request = request.query(&[("default_domain", client.domain(None).await?)]);
+        let request = request.query(&[("details", (self.verify || self.rejected.is_some()).then_some(true))]);
         let (file, length) = self.open(bar).await?;
         // So that a file that cannot fit is refused before it is sent.
         let request =
@@ -124,15 +139,19 @@ impl Import {
 
         begin(bar, "importing", "{human_pos} of {human_len} rows");
         let mut lines = StreamReader::new(answer.bytes_stream().map_err(io::Error::other)).lines();
-        while let Ok(Some(line)) = lines.next_line().await
-            && let Ok(event) = serde_json::from_str(&line)
-        {
+        let mut details = RowDetails::default();
+        while let Ok(Some(line)) = lines.next_line().await {
+            let Ok(event) = serde_json::from_str(&line) else {
+                let Ok(event) = serde_json::from_str::<DetailsEvent>(&line) else { break };
+                details = event.details;
+                continue;
+            };
             match event {
                 Event::Progress { done, total } => bar.update(|state| {
                     state.set_len(total);
                     state.set_pos(done);
                 }),
-                Event::Row(row) => each(row)?,
+                Event::Row(row) => each(row, std::mem::take(&mut details))?,
                 Event::Report(report) => return Ok(report),
                 Event::Error(problem) => {
                     bail!(

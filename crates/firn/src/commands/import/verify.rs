@@ -6,13 +6,13 @@ use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use firn_import::report::{MAX_PROBLEMS, RowResult};
+use firn_import::report::{MAX_PROBLEMS, RowDetails, RowResult};
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
 use reqwest::header::{HOST, LOCATION};
 use serde::Serialize;
 
-use crate::client::Client;
+use crate::client::{Client, segment};
 
 const AT_ONCE: usize = 16;
 const ANSWER_WAIT: Duration = Duration::from_secs(30);
@@ -40,6 +40,7 @@ pub(super) struct Mismatch {
     line: u64,
     short_url: String,
     url: String,
+    /// Zero if the address cannot be asked for.
     status: u16,
     location: Option<String>,
 }
@@ -50,10 +51,10 @@ impl Verifier {
         Ok(Self { rows, count: 0, verification: Verification::default() })
     }
 
-    pub(super) fn remember(&mut self, row: &RowResult) -> Result<()> {
-        if row.verifiable {
+    pub(super) fn remember(&mut self, row: &RowResult, details: &RowDetails) -> Result<()> {
+        if row.verifiable || details.out_of_reach {
             self.count += 1;
-            writeln!(self.rows, "{}", serde_json::to_string(row)?)?;
+            writeln!(self.rows, "{}", serde_json::to_string(&(row, details))?)?;
         } else if !row.outcome.is_problem() {
             self.verification.not_checked += 1;
         }
@@ -67,11 +68,11 @@ impl Verifier {
         bar.set_length(self.count);
         let settled = Instant::now() + FAN_OUT;
         let check = async |line: std::io::Result<String>| {
-            let (row, is_early) = (serde_json::from_str(&line?)?, Instant::now() < settled);
-            match ask(client, &row).await? {
+            let ((row, details), is_early) = (serde_json::from_str(&line?)?, Instant::now() < settled);
+            match ask(client, &row, &details).await? {
                 Some(_) if is_early => {
                     tokio::time::sleep_until(settled.into()).await;
-                    ask(client, &row).await
+                    ask(client, &row, &details).await
                 }
                 answer => Ok(answer),
             }
@@ -89,11 +90,24 @@ impl Verifier {
 }
 
 /// Of the server itself, under the link's host name, so it works before any DNS record is changed.
-async fn ask(client: &Client, row: &RowResult) -> Result<Option<Mismatch>> {
+async fn ask(client: &Client, row: &RowResult, details: &RowDetails) -> Result<Option<Mismatch>> {
     let (Some(domain), Some(code), Some(url)) = (&row.domain, &row.code, &row.url) else {
         anyhow::bail!("the server did not say where the link of line {} is", row.line);
     };
-    let request = client.http.head(format!("{}/{}", client.server, code.as_path())).header(HOST, domain);
+    let asked = if details.old_path.is_some() || details.out_of_reach { &row.old } else { &row.short_url };
+    let mismatch = |status, location| Mismatch {
+        line: row.line,
+        short_url: asked.clone().unwrap_or_default(),
+        url: url.to_string(),
+        status,
+        location,
+    };
+    if details.out_of_reach {
+        return Ok(Some(mismatch(0, None)));
+    }
+    let path = details.old_path.clone().unwrap_or_else(|| code.as_str().into());
+    let path: Vec<_> = path.split('/').map(|part| segment(part).to_string()).collect();
+    let request = client.http.head(format!("{}/{}", client.server, path.join("/"))).header(HOST, domain);
     let answer = request
         .timeout(ANSWER_WAIT)
         .send()
@@ -102,13 +116,7 @@ async fn ask(client: &Client, row: &RowResult) -> Result<Option<Mismatch>> {
     let location =
         answer.headers().get(LOCATION).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
     let is_right = answer.status().is_redirection() && location.as_deref() == Some(url.as_str());
-    Ok((!is_right).then(|| Mismatch {
-        line: row.line,
-        short_url: row.short_url.clone().unwrap_or_default(),
-        url: url.to_string(),
-        status: answer.status().as_u16(),
-        location,
-    }))
+    Ok((!is_right).then(|| mismatch(answer.status().as_u16(), location)))
 }
 
 impl fmt::Display for Mismatch {
@@ -116,6 +124,9 @@ impl fmt::Display for Mismatch {
         let Self { line, short_url, url, status, location } = self;
         match location {
             Some(location) => write!(f, "line {line}: {short_url} leads to {location}, and not to {url}"),
+            None if *status == 0 => {
+                write!(f, "line {line}: {short_url} is outside --public-url, and never reaches Firn")
+            }
             None => write!(f, "line {line}: {short_url} answers {status}, and does not lead to {url}"),
         }
     }

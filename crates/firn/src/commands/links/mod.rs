@@ -16,7 +16,8 @@ pub use qr::terminal_qr;
 
 use crate::client::{Client, Connection, segment};
 use crate::input::cleared;
-use crate::output::{Output, cell, harmless, listing, record, table};
+use crate::output::{Output, cell, harmless, listing, record, table, warn_of};
+use crate::place::Place;
 
 #[derive(clap::Args)]
 pub struct Links {
@@ -52,6 +53,8 @@ enum Action {
     Qr(qr::Qr),
     /// List the tags
     Tags,
+    /// Take a tag off every link, and remove it
+    RemoveTag { tag: String },
     /// Create, edit and delete many links, from a JSON array of operations
     Bulk {
         /// The file, or - for standard input
@@ -61,7 +64,7 @@ enum Action {
 
 #[derive(clap::Args, Serialize)]
 struct List {
-    /// Only those whose code, title, URL or tags have these words
+    /// Only those whose code, title, tags or destinations have these words. A short URL or a domain works too
     #[arg(long, short = 'q', value_name = "WORDS")]
     #[serde(rename = "q")]
     search: Option<String>,
@@ -82,9 +85,9 @@ struct List {
 
 #[derive(clap::Args)]
 struct Target {
-    /// The link's code
+    /// The link's code, or its short URL
     code: String,
-    /// The link's domain [default: the default domain]
+    /// The link's domain [default: the key's only domain, or else the default one]
     #[arg(long)]
     domain: Option<String>,
 }
@@ -107,6 +110,12 @@ struct Edit {
 }
 
 impl Target {
+    async fn place(self, client: &Client) -> Result<Place> {
+        client.place(self.code, self.domain).await
+    }
+}
+
+impl Place {
     fn path(&self, rest: &str) -> String {
         format!("/links/{}{rest}", segment(&self.code))
     }
@@ -122,10 +131,16 @@ impl Links {
         match self.action.unwrap_or(Action::List(self.list)) {
             Action::List(list) => list.run(&client, output).await,
             Action::Show(target) => {
-                output.show(&client.json(target.request(&client, Method::GET, "")).await?, record)
+                let link =
+                    client.json(target.place(&client).await?.request(&client, Method::GET, "")).await?;
+                output.show(&link, record).map(|()| warn_of(&link))
             }
-            Action::Edit(edit) => output.show(&edit.run(&client).await?, record),
+            Action::Edit(edit) => {
+                let link = edit.run(&client).await?;
+                output.show(&link, record).map(|()| warn_of(&link))
+            }
             Action::Delete { target, purge } => {
+                let target = target.place(&client).await?;
                 client.send(target.request(&client, Method::DELETE, "").query(&[("purge", purge)])).await?;
                 let done = if purge { "Purged" } else { "Deleted" };
                 output.show(&json!({ "code": target.code, "purged": purge }), |_| {
@@ -133,6 +148,7 @@ impl Links {
                 })
             }
             Action::History(target) => {
+                let target = target.place(&client).await?;
                 let page =
                     client.list(&target.path("/history"), &[("domain", &target.domain)], usize::MAX).await?;
                 output.show(&page, |page| {
@@ -143,6 +159,10 @@ impl Links {
             Action::Tags => output.show(&client.list_all("/tags").await?, |page| {
                 listing(&page.items, &["name"], "No tags yet. Add one with `firn links edit CODE --tag TAG`.")
             }),
+            Action::RemoveTag { tag } => {
+                client.send(client.request(Method::DELETE, "/tags").query(&[("name", &tag)])).await?;
+                output.show(&json!({ "name": tag }), |_| format!("Removed the tag {}.", harmless(&tag)))
+            }
             Action::Bulk { file } => bulk::run(&client, output, &file).await,
         }
     }
@@ -172,7 +192,7 @@ impl Edit {
             !body.is_empty(),
             "say what to change, such as --url or --title; `firn links edit --help` lists the fields"
         );
-        let mut request = self.target.request(client, Method::PATCH, "").json(&body);
+        let mut request = self.target.place(client).await?.request(client, Method::PATCH, "").json(&body);
         if let Some(etag) = self.if_match {
             request = request.header("If-Match", etag);
         }

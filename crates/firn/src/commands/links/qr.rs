@@ -25,8 +25,9 @@ pub struct Qr {
 
 impl Qr {
     pub async fn run(self, client: &Client, output: Output) -> Result<()> {
+        let target = self.target.place(client).await?;
         let Some(file) = self.output else {
-            let link: Value = client.json(self.target.request(client, reqwest::Method::GET, "")).await?;
+            let link: Value = client.json(target.request(client, reqwest::Method::GET, "")).await?;
             let drawing = terminal_qr(&cell(&link["short_url"]))?;
             return output
                 .show(&json!({ "short_url": link["short_url"], "qr": drawing }), |_| drawing.clone());
@@ -38,7 +39,7 @@ impl Qr {
             ("size", self.size.map(|size| size.to_string())),
         ];
         let image = client
-            .send(self.target.request(client, reqwest::Method::GET, "/qr").query(&query))
+            .send(target.request(client, reqwest::Method::GET, "/qr").query(&query))
             .await?
             .bytes()
             .await?;

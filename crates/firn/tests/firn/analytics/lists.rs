@@ -36,10 +36,11 @@ async fn lists_page_through_everything_once(backend: Backend) {
     app.delete(&format!("/links/gone?domain={domain}")).await.expect(204);
     app.await_clicks(&format!("domain={domain}"), 10).await;
 
-    assert_eq!(
-        pairs(&all_pages(&app, &format!("/stats/top?domain={domain}")).await, "code", "clicks"),
-        "b=3, c=2, a=1"
-    );
+    let top = all_pages(&app, &format!("/stats/top?domain={domain}")).await;
+    assert_eq!(pairs(&top, "code", "clicks"), "gone=4, b=3, c=2, a=1");
+    assert_eq!([&top[0]["deleted"], &top[1]["deleted"]], [true, false]);
+    let living = all_pages(&app, &format!("/stats/top?domain={domain}&with_deleted=false")).await;
+    assert_eq!(pairs(&living, "code", "clicks"), "b=3, c=2, a=1");
     let totals = app.get(&format!("/stats/totals?domain={domain}&codes=idle,nope,c")).await.json;
     assert_eq!(pairs(&totals["items"], "code", "clicks"), "idle=0, c=2");
     eventually("the misses", async || {
@@ -59,7 +60,18 @@ async fn lists_page_through_everything_once(backend: Backend) {
     assert!(csv.starts_with("at,link_id,domain,code,bot,country,") && csv.lines().count() == 11, "{csv}");
     assert!(csv.lines().skip(1).all(|line| line.contains(r#",link,"'=cmd,""x""","#)), "{csv}");
     assert!(app.run(&["stats", "--top", "--domain", &domain]).contains(&format!("https://{domain}/b")));
-    assert!(app.run(&["stats", "--misses", "--domain", &domain]).contains("old/page"));
+    assert!(
+        app.run(&["stats", "--top", "--csv", "--domain", &domain])
+            .contains(&format!("\n3,0,https://{domain}/b,"))
+    );
+    link(&app, json!({ "domain": domain, "code": "typo" })).await;
+    let misses = app.run(&["stats", "--misses", "--limit", "2", "--domain", &domain]);
+    assert!(
+        misses.contains("old/page")
+            && misses.matches("(exists now)").count() == 1
+            && misses.contains("There are more"),
+        "{misses}"
+    );
 }
 
 #[tokio::test]

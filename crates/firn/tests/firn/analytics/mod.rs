@@ -1,6 +1,8 @@
 //! Statistics, as a user of the API and of `firn stats` sees them.
 
+mod files;
 mod lists;
+mod past;
 mod places;
 mod ranges;
 mod retention;

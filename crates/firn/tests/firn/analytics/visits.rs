@@ -133,7 +133,7 @@ async fn tags_domains_and_keys_each_see_their_own_links(backend: Backend) {
 
     // A tag covers the links that carry it now.
     app.patch(&format!("/links/b?domain={ours}"), json!({ "tags": [tag] })).await.expect(200);
-    app.delete(&format!("/links/c?domain={theirs}")).await.expect(204);
+    app.patch(&format!("/links/c?domain={theirs}"), json!({ "tags": [] })).await.expect(200);
     app.await_clicks(&format!("tag={tag}"), 3).await;
 }
 

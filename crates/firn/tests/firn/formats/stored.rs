@@ -8,7 +8,11 @@ use serde_json::{Value, json};
 
 use super::{read_json, versions};
 
-on_both_stores!(an_earlier_store_opens_whole, an_earlier_backup_is_restored_whole);
+on_both_stores!(
+    an_earlier_store_opens_whole,
+    an_earlier_backup_is_restored_whole,
+    an_upgrade_indexes_what_the_first_release_did_not
+);
 
 /// Everything in `earlier` is in `now`, which may have gained fields.
 fn holds(now: &Value, earlier: &Value) -> bool {
@@ -75,6 +79,31 @@ async fn an_earlier_store_opens_whole(backend: Backend) {
         };
         let record = read_json(&version.join(record));
         answers_as_recorded(&as_recorded(backend, &record).start_on(store), &record).await;
+    }
+}
+
+/// The first release kept a deleted link's tags in the link alone, so the copy is given one there.
+async fn an_upgrade_indexes_what_the_first_release_did_not(backend: Backend) {
+    let version = versions().into_iter().find(|version| version.ends_with("format-1")).unwrap();
+    let (untagged, tagged) = (r#""deleted":true"#, r#""tags":["past"],"deleted":true"#);
+    let store = if backend == Backend::Sqlite {
+        let store = sqlite_of(&version).await;
+        let db = rusqlite::Connection::open(store.folder().join("firn.db")).unwrap();
+        db.execute("UPDATE links SET link = replace(link, ?, ?)", [untagged, tagged]).unwrap();
+        store
+    } else {
+        let [untagged, tagged] = [untagged, tagged].map(|json| json.replace('"', "\\\""));
+        let dump = fs::read_to_string(version.join("keyspace.cql")).unwrap().replace(&untagged, &tagged);
+        let store = TestStore::from_dump(&dump).await.unwrap();
+        for step in [&["migrate"][..], &["migrate", "--finish"]] {
+            tools::run(program("firn").args(step).args(["--store", &store.url().unwrap()])).unwrap();
+        }
+        store
+    };
+    let app = as_recorded(backend, &read_json(&version.join("sqlite.json"))).start_on(store);
+    assert_eq!(app.store.open().await.links.tagged_with_deleted("past").await.unwrap().len(), 1);
+    for words in ["fruhling", "ios"] {
+        assert_eq!(app.get(&format!("/links?q={words}")).await.text_at("/items/0/code"), "spring");
     }
 }
 

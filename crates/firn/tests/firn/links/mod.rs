@@ -4,6 +4,7 @@ mod access;
 mod bad_input;
 mod block_lists;
 mod bulk;
+mod command_input;
 mod commands;
 mod directory;
 mod keys;
@@ -11,6 +12,8 @@ mod lifecycle;
 mod lists;
 mod once;
 mod qr;
+mod search;
+mod warnings;
 
 use firn_testbed::{Api, unique};
 use serde_json::{Value, json};

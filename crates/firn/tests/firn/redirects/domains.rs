@@ -1,7 +1,7 @@
 use firn_testbed::{Backend, TestApp, unique};
 use serde_json::json;
 
-use super::get;
+use super::{FUTURE, get};
 
 firn_testbed::on_both_stores!(each_domain_has_its_own_codes, a_domain_answers_for_its_root_and_unknown_codes);
 
@@ -14,6 +14,7 @@ async fn each_domain_has_its_own_codes(backend: Backend) {
     for (host, page) in [
         (domain.clone(), "named"),
         (domain.to_uppercase() + ".:8443", "named"),
+        (format!("www.{domain}"), "named"),
         ("never-registered.example".into(), "default"),
         ("[::1]".into(), "default"),
     ] {
@@ -38,8 +39,15 @@ async fn a_domain_answers_for_its_root_and_unknown_codes(backend: Backend) {
 
     app.patch(&format!("/domains/{domain}"), json!({ "forward_not_found": true })).await.expect(200);
     assert_eq!(visit("Old/1?x=%20").await.expect(302).location(), "https://old.example/s/Old/1?x=%20");
+    app.shorten(json!({ "url": "example.com", "code": "soon", "domain": domain, "starts_at": FUTURE })).await;
+    assert_eq!(visit("soon").await.expect(302).location(), "https://old.example/s/soon");
     visit(".well-known/security.txt").await.expect(404);
     assert!(visit("robots.txt").await.expect(200).text.contains("Disallow: /api/"));
+
+    app.delete(&format!("/domains/{domain}")).await.expect(204);
+    assert_eq!(app.get(&format!("/links/soon?domain={domain}")).await.json["domain_removed"], true);
+    app.post("/domains", json!({ "name": domain })).await.expect(201);
+    assert_eq!(visit("").await.expect(302).location(), "https://example.com/home");
 }
 
 #[tokio::test]

@@ -1,11 +1,13 @@
 //! What visitors are answered with, and what is counted.
 
+mod buttons;
 mod counting;
 mod crashes;
 mod destinations;
 mod domains;
 mod limits;
 mod look_up;
+mod loops;
 mod outages;
 mod pages;
 mod passwords;

@@ -5,6 +5,7 @@ mod description;
 mod fairness;
 mod lifetime;
 mod refusals;
+mod with_nginx;
 
 use std::path::Path;
 use std::process::Command;

@@ -1,5 +1,7 @@
 //! Import, export, backup and restore, through the API and the command line.
 
+mod addresses;
+mod again;
 mod backup;
 mod command;
 mod export;
