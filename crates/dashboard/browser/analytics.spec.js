@@ -79,4 +79,6 @@ test("a headline figure shows its change against the period before", async ({ ap
   await page.clock.setFixedTime(Date.now() + 36 * 3_600_000);
   await app.signIn("analytics?range=24h");
   await expect(page.getByRole("img", { name: "down 100% from 1" })).toHaveCount(2);
+  await expect(page.getByText("from 1", { exact: true })).toHaveCount(2);
+  await expect(page.getByText(/^Period before: /)).toBeVisible();
 });

@@ -17,7 +17,11 @@ test("a dropped file is checked first, and its rejected rows can be saved", asyn
   await app.press("Import 1,499 links");
   await expect(app.figure("Imported")).toHaveText("1,499");
   const rows = (await app.download(() => app.press("Download as CSV"))).trim().split("\r\n");
-  expect(rows.slice(1)).toEqual([expect.stringMatching(/^2,conflict,/), expect.stringMatching(/^1502,rejected,.*ftp/)]);
+  expect(rows).toEqual([
+    "import_problem,code,url",
+    expect.stringMatching(/^"line 2: .*",r0,https:\/\/example.com\/0$/),
+    expect.stringMatching(/^"line 1502: .*",bad,ftp:\/\/example.com\/$/),
+  ]);
   expect((await firn.api("GET", "links/r1499")).url).toBe("https://example.com/1499");
 });
 
@@ -27,7 +31,8 @@ test("an ambiguous file asks its question beside the option that answers it", as
   await page.getByLabel("Drop a file here").setInputFiles(csv("code,url,created\nd,https://example.com/,03/04/2025\n"));
   await expect(app.box("Dates")).toHaveAccessibleErrorMessage(/03\/04\/2025.*the option “Dates”/);
   await app.box("Dates").selectOption("dmy");
+  await expect(page.getByText(/read in Asia\/(Kolkata|Calcutta).* is 3 April 2025, 00:00/)).toBeVisible();
   await app.press("Import 1 link");
   await expect(app.figure("Imported")).toHaveText("1");
-  expect((await firn.api("GET", "links/d")).created_at).toContain("2025-04-03");
+  expect((await firn.api("GET", "links/d")).created_at).toContain("2025-04-02T18:30");
 });

@@ -48,13 +48,13 @@ test("bulk actions change the selected links alone, and never undo someone else'
   const links = async () =>
     (await firn.api("GET", "links")).items.map(({ code, tags, state }) => `${code} ${tags} ${state}`);
   await app.signIn();
-  await app.box("Select all shown").check();
+  await app.box("Select all").check();
   await page.getByLabel(/Select .*three/).uncheck();
   await firn.api("PATCH", "links/two", { tags: ["theirs"] });
   await app.press("Tag");
   await app.box("Tags").fill("new");
   await app.press("Add tags");
-  await expect(page.getByText("Tagged 1 link. 1 failed. two: Someone changed it")).toBeVisible();
+  await expect(page.getByText("Tagged 1 link. 1 failed. two: Someone changed this link")).toBeVisible();
   expect(await links()).toEqual(["three old active", "two theirs active", "one old,new active"]);
 
   await app.press("Disable");
@@ -112,4 +112,40 @@ test("a link that is made while the list is on its way stays in the list", async
   await expect(app.rows).toHaveText([/newer/]);
   await answer();
   await expect(app.rows).toHaveText([/newer/, /older/]);
+});
+
+test("selecting all takes every link that matches, and tagging asks for a tag", async ({ app, page, firn }) => {
+  const operations = Array.from({ length: 120 }, (_, n) => ({ action: "create", link: { url: `example.com/${n}` } }));
+  await firn.api("POST", "bulk", { operations });
+  await app.signIn();
+  await app.box("Select all").check();
+  await expect(page.getByText("120 selected")).toBeVisible();
+  await app.press("Tag");
+  await app.press("Add tags");
+  await expect(app.box("Tags")).toHaveAccessibleErrorMessage("Choose at least one tag.");
+  await app.box("Tags").fill("..");
+  await app.press("Add tags");
+  await expect(page.getByText("Tagged 120 links.")).toBeVisible();
+
+  await page.goto(`${firn.base}/app/tags`);
+  await app.press("Remove ..");
+  await app.press("Remove", app.dialog);
+  await expect(page.getByText("No tags yet")).toBeVisible();
+});
+
+test("what looks alive and is not is marked, and a host that cannot be served is not offered", async ({
+  app,
+  page,
+  firn,
+}) => {
+  for (const name of ["bit.ly", "bücher.example", "old.example"])
+    await firn.api("POST", "domains", { name, root_url: "https://bad.example/" });
+  await firn.shorten({ domain: "old.example" });
+  await firn.api("DELETE", "domains/old.example");
+  await firn.api("POST", "blocked-hosts", { name: "bad.example" });
+  await app.signIn();
+  await expect(app.rows).toHaveText([/Domain removed/]);
+  await expect(app.box("Short domain").getByRole("option")).toHaveText([/127/, "bücher.example"]);
+  await page.goto(`${firn.base}/app/domains`);
+  await expect(page.getByRole("row", { name: "bücher.example" })).toContainText("Blocked host");
 });

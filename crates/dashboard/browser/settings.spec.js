@@ -112,3 +112,19 @@ test("a block list is loaded from a file, says what it skipped, and is removed",
   await expect(page.getByText("No host is blocked")).toBeVisible();
   expect((await firn.visit("bait")).status).toBe(302);
 });
+
+test("Enter copies a new key, and a name that is in use is refused", async ({ app, page, firn }) => {
+  await firn.api("POST", "keys", { name: "Reader" });
+  await app.signIn("keys");
+  await app.press("Create a key");
+  for (const name of ["reader", "Admin"]) {
+    await app.box("Name").fill(name);
+    await page.keyboard.press("Enter");
+    await expect(app.box("Name")).toHaveAccessibleErrorMessage(/Another key has this name/);
+  }
+  await app.box("Name").fill("Writer");
+  await page.keyboard.press("Enter");
+  await expect(app.dialog.getByRole("button", { name: "Copy" })).toBeFocused();
+  await page.keyboard.press("Enter");
+  await expect(app.dialog.locator("code")).toHaveText(await page.evaluate(() => navigator.clipboard.readText()));
+});

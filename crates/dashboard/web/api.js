@@ -1,18 +1,16 @@
 // The one way to the server.
 
 import { API, queryString } from "./address.js";
+import { sentenceFor } from "./wording.js";
 
 /** `message` is a sentence for people, without the name of the `field`. */
 export class ApiError extends Error {
   /** @param {Problem} problem */
-  constructor({ status, code, detail, field }) {
-    const cause = field && detail.startsWith(`${field}: `) ? detail.slice(field.length + 2) : detail;
-    // A host or a parameter at the start keeps its spelling.
-    const text = cause.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
-    super(/[.?!]$/.test(text) ? text : `${text}.`);
-    this.status = status;
-    this.code = code;
-    this.field = field;
+  constructor(problem) {
+    super(sentenceFor(problem));
+    this.status = problem.status;
+    this.code = problem.code;
+    this.field = problem.field;
   }
 
   /** A refusal of the app's own, shown as the server's are. @param {string} field @param {string} detail */
@@ -67,32 +65,28 @@ export async function api(path, call) {
   return response.status === 204 ? null : response.json();
 }
 
-/** Every item of a list that has a small limit of its own. @param {string} path @param {AbortSignal} [signal] */
-export async function everyItem(path, signal) {
+/** Every item of a list. @param {string} path @param {AbortSignal} [signal] @param {Params} [params] */
+export async function everyItem(path, signal, params) {
   const items = [];
   let cursor = null;
   do {
     /** @type {Page<any>} */
-    const page = await api(path, { params: { limit: 1000, cursor }, signal });
+    const page = await api(path, { params: { ...params, limit: 1000, cursor }, signal });
     items.push(...page.items);
     cursor = page.next_cursor;
   } while (cursor);
   return items;
 }
 
-/** The first thousand, for suggestions and menus. @param {AbortSignal} [signal] @returns {Promise<string[]>} */
-export async function tagNames(signal) {
-  /** @type {Page<{ name: string }>} */
-  const page = await api("tags", { params: { limit: 1000 }, signal });
-  return page.items.map((tag) => tag.name);
-}
+/** @param {AbortSignal} [signal] @returns {Promise<string[]>} */
+export const tagNames = async (signal) => (await everyItem("tags", signal)).map((tag) => tag.name);
 
 /** @param {string} code */
 export const linkPath = (code) => `links/${encodeURIComponent(code)}`;
 
-/** The link that a page's address names. @param {View} view @returns {Promise<Link>} */
+/** The link that a page's address names, even if it was deleted. @param {View} view @returns {Promise<Link>} */
 export const linkOf = ({ query, signal }) =>
-  api(linkPath(query.get("code") || "-"), { params: { domain: query.get("domain") }, signal });
+  api(linkPath(query.get("code") || "-"), { params: { domain: query.get("domain"), with_deleted: true }, signal });
 
 /** @param {unknown} error */
 export const isAbort = (error) => error instanceof DOMException && error.name === "AbortError";

@@ -11,11 +11,13 @@ function save(name, content) {
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-/** A plain link could not carry the key. @param {string} name @param {string} path @param {Params} params */
+/** A plain link could not carry the key. Answers with the headers. @param {string} name @param {string} path @param {Params} params */
 export async function download(name, path, params) {
   const slow = setTimeout(() => toast("Preparing the file. Keep this tab open."), 700);
   try {
-    save(name, await (await send(path, { params, long: true })).blob());
+    const response = await send(path, { params, long: true });
+    save(name, await response.blob());
+    return response.headers;
   } finally {
     clearTimeout(slow);
   }
@@ -32,6 +34,6 @@ export function saveCsv(name, rows) {
 function cell(value) {
   if (typeof value !== "string") return String(value ?? "");
   // Visitors choose some of this text, and a spreadsheet would run it as a formula.
-  const text = /^(\s*[=+\-@]|[\t\r])/.test(value) ? `'${value}` : value;
+  const text = /^(\s*[=+\-@'＝＋－＠]|[\t\r])/.test(value) ? `'${value}` : value;
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

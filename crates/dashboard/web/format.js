@@ -61,6 +61,16 @@ export const countryName = (code) => (/^[A-Z]{2}$/.test(code) && regions.of(code
 export const flag = (code) =>
   /^[A-Z]{2}$/.test(code) ? String.fromCodePoint(...[...code].map((letter) => 0x1f1a5 + letter.charCodeAt(0))) : "";
 
+/** The tag of each language that the browser can name, by its name in English and in itself, in lower case. */
+export function languages() {
+  const letters = [..."abcdefghijklmnopqrstuvwxyz"];
+  const tags = letters.flatMap((first) => letters.map((second) => first + second));
+  const nameOf = (/** @type {string} */ tag, /** @type {string} */ spoken) =>
+    new Intl.DisplayNames(spoken, { type: "language", fallback: "none" }).of(tag)?.toLowerCase();
+  const known = tags.filter((tag) => new Intl.Locale(tag).language === tag && nameOf(tag, "en"));
+  return new Map(known.flatMap((tag) => [tag, "en"].map((spoken) => [nameOf(tag, spoken), tag])));
+}
+
 /** The code of each country that the browser can name, by that name. */
 export function countries() {
   const letters = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"];

@@ -11,6 +11,10 @@ export const session = {
   domains: /** @type {Domain[]} */ ([]),
 };
 
+/** Those that a new link can go on. No visit to a host such as bit.ly reaches Firn. @returns {[string, string][]} */
+export const domainChoices = () =>
+  session.domains.filter((domain) => !domain.unservable).map((domain) => [domain.name, domain.display_name]);
+
 export const may = {
   write: () => session.me.scopes.some((scope) => scope !== "read"),
   manageTags: () => may.write() && !session.me.domains,

@@ -1,10 +1,11 @@
 // The conditions that a rule can have, each with its control.
 
-import { countries, countryName, flag } from "../format.js";
+import { countries, countryName, flag, languages } from "../format.js";
 import { chips } from "../ui/chips.js";
 import { asOptions, field, timeInput, toggles } from "../ui/form.js";
 
-/** `value` is null while the control is empty. @typedef {{ element: HTMLElement, value: () => unknown }} Control */
+/** `value` is null while the control is empty.
+ * @typedef {{ element: HTMLElement, value: () => unknown, fault?: () => string | undefined }} Control */
 
 /** @param {string[]} values */
 const orNull = (values) => (values.length ? values : null);
@@ -55,7 +56,11 @@ export const CONDITIONS = {
   language: {
     label: "Language",
     control(label, tags = []) {
-      const { element, value } = chips("", tags, { placeholder: "Such as de or pt-BR" });
+      const named = languages();
+      const { element, value } = chips("", tags, {
+        placeholder: "Such as German, de or pt-BR",
+        parse: (typed) => (typed.length > 3 && named.get(typed.toLowerCase())) || typed.replaceAll("_", "-"),
+      });
       return { element: field(label, element), value: () => orNull(value()) };
     },
   },
@@ -65,7 +70,17 @@ export const CONDITIONS = {
       const pairs = Object.entries(query).map((pair) => pair.join("="));
       const { element, value } = chips("", pairs, { placeholder: "Such as src=poster", keepsCommas: true });
       const split = (/** @type {string} */ pair) => [pair.split("=")[0], pair.split("=").slice(1).join("=")];
-      return { element: field(label, element), value: () => orNull(value()) && Object.fromEntries(value().map(split)) };
+      function fault() {
+        const twice = value()
+          .map((pair) => split(pair)[0])
+          .find((name, n, names) => names.indexOf(name) < n);
+        return twice && `A rule can ask for one value of ${twice}. Add a rule for each value.`;
+      }
+      return {
+        element: field(label, element),
+        value: () => orNull(value()) && Object.fromEntries(value().map(split)),
+        fault,
+      };
     },
   },
   from: { label: "From", control: time },

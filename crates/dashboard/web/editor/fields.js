@@ -1,10 +1,10 @@
 // Every field of a link.
 
 import { number, ZONE } from "../format.js";
-import { session } from "../session.js";
+import { domainChoices } from "../session.js";
 import { chips } from "../ui/chips.js";
 import { h } from "../ui/dom.js";
-import { asOptions, checkbox, field, input, select, timeInput, urlInput } from "../ui/form.js";
+import { checkbox, field, input, select, timeInput, urlInput } from "../ui/form.js";
 import { section } from "../ui/layout.js";
 import { ruleEditor } from "./rules.js";
 import { utmBuilder } from "./utm.js";
@@ -28,7 +28,7 @@ const STRATEGIES = [
 
 /** What a link is given once. @param {URLSearchParams} query */
 export function placement(query) {
-  const domain = select("domain", asOptions(session.domains.map(({ name }) => name)), query.get("domain"));
+  const domain = select("domain", domainChoices(), query.get("domain"));
   const code = input("code", query.get("code"), { placeholder: "spring-sale" });
   const strategy = select("strategy", STRATEGIES);
   const update = () => {
@@ -64,7 +64,12 @@ export function linkFields(link, knownTags, place) {
   const utm = utmBuilder(url);
   const rules = ruleEditor(link.rules ?? []);
   const [starts, expires] = [timeInput("starts_at", link.starts_at), timeInput("expires_at", link.expires_at)];
-  const limit = input("max_clicks", link.max_clicks, { type: "number", min: 1, placeholder: "No limit" });
+  const limit = input("max_clicks", link.max_clicks, {
+    type: "number",
+    min: 1,
+    max: Number.MAX_SAFE_INTEGER,
+    placeholder: "No limit",
+  });
   const fallback = urlInput("fallback_url", link.fallback_url);
   const disabled = checkbox(
     "disabled",
@@ -94,14 +99,14 @@ export function linkFields(link, knownTags, place) {
 
   /** @returns {Record<string, unknown>} */
   const values = () => ({
-    url: url.value,
+    url: utm.apply(url.value.trim()),
     title: title.value.trim() || null,
     tags: tags.value(),
-    rules: rules.value(),
+    rules: rules.value().map((rule) => ({ ...rule, url: utm.apply(rule.url.trim()) })),
     starts_at: starts.value(),
     expires_at: expires.value(),
     max_clicks: limit.value ? Number(limit.value) : null,
-    fallback_url: fallback.value.trim() || null,
+    fallback_url: utm.apply(fallback.value.trim()) || null,
     disabled: disabled.control.checked,
     password: password.value || (unlock.control.checked ? null : undefined),
     redirect_status: Number(status.value),
@@ -123,7 +128,7 @@ export function linkFields(link, knownTags, place) {
       place,
       h("div", "columns", field("Title", title), field("Tags", tags.element)),
     ),
-    section("tag", "Campaign", "UTM parameters, written into the destination", utm.isUsed, utm.element),
+    section("tag", "Campaign", "UTM parameters, written into each destination", utm.isUsed, utm.element),
     section(
       "branch",
       "Rules",
@@ -156,10 +161,12 @@ export function linkFields(link, knownTags, place) {
       path.element,
     ]),
   );
-  /** Only these are sent, so a field that was left alone keeps its exact value. */
-  const changes = () =>
+  /** Only these are sent, so a field that was left alone keeps its exact value. @param {string[]} [also] */
+  const changes = (also = []) =>
     Object.fromEntries(
-      Object.entries(values()).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(initial[name])),
+      Object.entries(values()).filter(
+        ([name, value]) => also.includes(name) || JSON.stringify(value) !== JSON.stringify(initial[name]),
+      ),
     );
-  return { element, changes };
+  return { element, changes, check: rules.check };
 }

@@ -1,9 +1,10 @@
 // The pages that make and edit a link.
 
 import { href, linkHref } from "../address.js";
-import { ApiError, api, linkCreator, linkOf, linkPath, tagNames } from "../api.js";
+import { api, linkCreator, linkOf, linkPath, tagNames } from "../api.js";
 import { askToDelete } from "../links/bulk.js";
 import { backToLinks, linkHead } from "../links/head.js";
+import { warnings } from "../links/parts.js";
 import { go, guardLeaving, reload } from "../router.js";
 import { may } from "../session.js";
 import { button } from "../ui/buttons.js";
@@ -13,6 +14,7 @@ import { icon } from "../ui/icons.js";
 import { pageHead } from "../ui/layout.js";
 import { toast } from "../ui/toast.js";
 import { linkFields, placement } from "./fields.js";
+import { linkSaver } from "./saving.js";
 
 /** @param {View} view */
 export async function newPage({ query, signal }) {
@@ -22,9 +24,10 @@ export async function newPage({ query, signal }) {
   let isSaved = false;
   guardLeaving(() => !isSaved && Object.keys(fields.changes()).length > 0);
   async function save() {
+    fields.check();
     const link = await create({ ...place.value(), ...fields.changes() });
     isSaved = true;
-    toast("The link is ready.");
+    confirmSaved(link, "The link is ready.");
     go(linkHref("analytics", link), { replace: true });
   }
   const actions = h(
@@ -40,7 +43,7 @@ export async function newPage({ query, signal }) {
 export async function editPage(view) {
   const [link, tags] = await Promise.all([linkOf(view), tagNames(view.signal)]);
   const fields = linkFields(link, tags);
-  if (!may.write()) {
+  if (!may.write() || link.deleted) {
     fields.element.disabled = true;
     return [linkHead(link, "edit"), fields.element];
   }
@@ -48,21 +51,15 @@ export async function editPage(view) {
   let isDeleted = false;
   guardLeaving(() => !isDeleted && Object.keys(fields.changes()).length > 0);
 
+  const send = linkSaver(link, fields.changes);
   async function save() {
-    await api(path, { method: "PATCH", params, json: fields.changes(), headers: { "If-Match": link.etag } }).catch(
-      (error) => {
-        if (!(error instanceof ApiError && error.status === 412)) throw error;
-        throw new Error(
-          "Someone changed this link after you opened it, so nothing was saved. Reload the page to see their change.",
-        );
-      },
-    );
-    toast("Saved.");
+    fields.check();
+    confirmSaved(await send(), "Saved.");
     if (!view.signal.aborted) reload();
   }
   /** @param {boolean} purge */
   async function remove(purge) {
-    await api(path, { method: "DELETE", params: { ...params, purge } });
+    await api(path, { method: "DELETE", params: { ...params, purge }, headers: { "If-Match": link.etag } });
     isDeleted = true;
     toast("Deleted 1 link.");
     go(href(""), { replace: true });
@@ -72,4 +69,10 @@ export async function editPage(view) {
     linkHead(link, "edit"),
     form(save, fields.element, h("div", "actions end save-bar", deleting, submit("Save changes"))),
   ];
+}
+
+/** The next page shows the warnings themselves. @param {Link} link @param {string} done */
+function confirmSaved(link, done) {
+  const isDoubtful = warnings(link).length > 0;
+  toast(isDoubtful ? "The link is saved, but may not do what you meant. Read the warning." : done, isDoubtful);
 }

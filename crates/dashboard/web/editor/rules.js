@@ -1,11 +1,13 @@
 // The rules of a link, in the order in which they are tried.
 
+import { ApiError } from "../api.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { fill, h } from "../ui/dom.js";
 import { field, input, urlInput } from "../ui/form.js";
 import { icon } from "../ui/icons.js";
 import { menuButton } from "../ui/menu.js";
 import { CONDITIONS } from "./conditions.js";
+import { leftAfter, percentFor, rounded, shareOf } from "./shares.js";
 
 const MAX_RULES = 50;
 
@@ -13,11 +15,12 @@ const MAX_RULES = 50;
 export function ruleEditor(initial) {
   const list = h("div", "stack");
   const add = button([icon("plus"), "Add a rule"], () => {
-    cards.push(card({ url: "" }, move));
+    cards.push(card({ url: "" }, 100, move));
     draw();
     cards.at(-1)?.element.querySelector("input")?.focus();
   });
-  const cards = initial.map((rule) => card(rule, move));
+  const cards = initial.map((rule, n) => card(rule, leftAfter(initial.slice(0, n), rule.when ?? {}), move));
+  const rest = h("p", { class: "hint", "aria-live": "polite" });
 
   /** @param {HTMLElement} element @param {number | null} by Null removes it. */
   function move(element, by) {
@@ -37,18 +40,50 @@ export function ruleEditor(initial) {
     for (const [n, one] of cards.entries()) one.place(n, cards.length);
     list.hidden = !cards.length;
     add.disabled = cards.length >= MAX_RULES;
+    showShares();
   }
 
+  /** Each share depends on the rules before it. */
+  function value() {
+    /** @type {Rule[]} */
+    const rules = [];
+    for (const one of cards) rules.push(one.value(rules));
+    return rules;
+  }
+
+  function showShares() {
+    const rules = value();
+    for (const [n, one] of cards.entries()) one.showShare(rules[n], leftAfter(rules.slice(0, n), rules[n].when ?? {}));
+    const left = rounded(leftAfter(rules, {}));
+    const whom = rules.some((rule) => Object.keys(rule.when ?? {}).length)
+      ? "the visitors that no condition fits"
+      : "the visitors";
+    rest.textContent = rules.length ? `The main destination gets ${left}% of ${whom}.` : "";
+  }
+
+  // A click may remove a condition or one of its values.
+  for (const type of ["input", "click", "keyup"]) list.addEventListener(type, showShares);
   draw();
   const about = h("p", "hint", "The first rule that fits a visitor wins. Everyone else goes to the destination.");
-  return { element: [about, list, h("div", "actions", add)], value: () => cards.map((one) => one.value()) };
+  return {
+    element: [about, list, rest, h("div", "actions", add)],
+    value,
+    /** Throws for what would be saved as something else than the form shows. */
+    check() {
+      const rules = value();
+      for (const [n, one] of cards.entries()) one.check(leftAfter(rules.slice(0, n), rules[n].when ?? {}));
+    },
+  };
 }
 
-/** @param {Rule} rule @param {(element: HTMLElement, by: number | null) => void} move */
-function card(rule, move) {
+/** `leftAtFirst` is the share that reached the rule as it was stored.
+ * @param {Rule} rule @param {number} leftAtFirst @param {(element: HTMLElement, by: number | null) => void} move */
+function card(rule, leftAtFirst, move) {
   const url = urlInput("", rule.url, { required: true });
-  const name = input("", rule.name, { maxlength: 100 });
-  const percent = input("", rule.percent, { type: "number", min: 0, max: 100, placeholder: "100" });
+  const name = input("", rule.name, { maxlength: 100, placeholder: "Optional" });
+  const shareAtFirst = rule.percent == null ? "" : String(shareOf(rule.percent, leftAtFirst));
+  const percent = input("", shareAtFirst, { type: "number", min: 0, max: 100, step: "any", placeholder: "All" });
+  const outcome = h("p", "hint");
   const [heading, conditions] = [h("strong"), h("div", "stack conditions")];
   /** @type {Map<string, import("./conditions.js").Control>} */
   const controls = new Map();
@@ -110,6 +145,7 @@ function card(rule, move) {
       field("Share (%)", percent),
     ),
     conditions,
+    outcome,
     h("div", "actions", adding),
   );
   return {
@@ -118,16 +154,39 @@ function card(rule, move) {
     place(n, total) {
       path = `rules[${n}]`;
       heading.textContent = element.ariaLabel = `Rule ${n + 1}`;
-      name.placeholder = `rule-${n + 1}`;
       [up.hidden, down.hidden] = [n === 0, n === total - 1];
       rename();
     },
-    /** @returns {Rule} */
-    value: () => ({
-      name: name.value.trim() || undefined,
-      url: url.value,
-      percent: percent.value ? Number(percent.value) : undefined,
-      when: Object.fromEntries([...controls].map(([kind, { value }]) => [kind, value()]).filter(([, value]) => value)),
-    }),
+    /** @param {Rule[]} earlier @returns {Rule} */
+    value(earlier) {
+      const when = Object.fromEntries(
+        [...controls].map(([kind, { value }]) => [kind, value()]).filter(([, value]) => value),
+      );
+      const left = leftAfter(earlier, when);
+      // A share that is shown rounded must not drift.
+      const isUntouched = percent.value === shareAtFirst && left === leftAtFirst;
+      const share = isUntouched ? rule.percent : percent.value ? percentFor(Number(percent.value), left) : undefined;
+      return { name: name.value.trim() || undefined, url: url.value, percent: share, when };
+    },
+    /** @param {Rule} own @param {number} left */
+    showShare(own, left) {
+      const share = shareOf(own.percent ?? 100, left);
+      const whom = Object.keys(own.when ?? {}).length ? "the visitors that fit" : "all visitors";
+      outcome.className = share ? "hint" : "notice warn";
+      outcome.textContent = share
+        ? `It gets ${share}% of ${whom}.`
+        : "This rule is never used: no visitor is left for it.";
+    },
+    /** @param {number} left */
+    check(left) {
+      for (const [kind, control] of controls) {
+        const fault = control.value() ? control.fault?.() : "Choose something, or remove this condition.";
+        if (fault) throw ApiError.inField(`${path}.when.${kind}`, fault);
+      }
+      // Thirds, as whole percents, add up to a little more than all.
+      if (Number(percent.value) > left + 1) {
+        throw ApiError.inField(`${path}.percent`, `The rules before this one leave only ${rounded(left)}%.`);
+      }
+    },
   };
 }

@@ -1,4 +1,5 @@
 // Boxes for the UTM parameters of a URL. Typing in either changes the other, and no other byte of the URL.
+// They belong to the link: a new URL gets them too, and so do the rules and the fallback.
 
 import { h } from "../ui/dom.js";
 import { field, input } from "../ui/form.js";
@@ -14,31 +15,41 @@ const PARAMETERS = [
 /** @param {HTMLInputElement} url */
 export function utmBuilder(url) {
   const boxes = PARAMETERS.map(([name, , example]) => input(name, "", { placeholder: example }));
+  let page = split(url.value).base;
+  /** A URL of another page leaves the boxes that it has no value for. */
   function read() {
-    const query = new URLSearchParams(split(url.value).pairs.join("&"));
-    for (const box of boxes) box.value = query.get(box.name) ?? "";
+    const isSamePage = page !== "" && split(url.value).base === page;
+    for (const box of boxes) box.value = parameter(url.value, box.name) ?? (isSamePage ? "" : box.value);
+  }
+  /** A destination that was given a value of its own keeps it. @param {string} destination */
+  function apply(destination) {
+    const isWeb = /^https?:/i.test(destination) || !/^[a-z][a-z+-]*:/i.test(destination);
+    if (!destination || !isWeb) return destination;
+    return boxes.reduce((text, box, n) => {
+      const [own, wanted] = [parameter(text, box.name), box.value.trim()];
+      const follows = own === null || own === atFirst[n];
+      return follows && (own ?? "") !== wanted ? withParameter(text, box.name, wanted) : text;
+    }, destination);
   }
   for (const box of boxes) {
     box.addEventListener("input", () => {
       if (url.value.trim()) url.value = withParameter(url.value.trim(), box.name, box.value.trim());
     });
   }
-  // What was typed before there was a URL goes into the URL once it is whole.
-  let wasEmpty = !url.value;
-  url.addEventListener("input", () => wasEmpty || read());
+  url.addEventListener("input", read);
   url.addEventListener("change", () => {
-    const waiting = wasEmpty && url.value.trim() ? boxes.filter((box) => box.value.trim()) : [];
-    for (const box of waiting) url.value = withParameter(url.value.trim(), box.name, box.value.trim());
-    wasEmpty = !url.value.trim();
-    read();
+    url.value = apply(url.value.trim());
+    page = split(url.value).base;
   });
   read();
+  const atFirst = boxes.map((box) => box.value);
   return {
     element: h(
       "div",
       "columns three",
       boxes.map((box, n) => field(PARAMETERS[n][1], box)),
     ),
+    apply,
     isUsed: boxes.some((box) => box.value),
   };
 }
@@ -48,6 +59,9 @@ function split(url) {
   const [, base = "", query = "", fragment = ""] = url.match(/^([^?#]*)\??([^#]*)(.*)$/s) ?? [];
   return { base, pairs: query ? query.split("&") : [], fragment };
 }
+
+/** @param {string} url @param {string} name */
+const parameter = (url, name) => new URLSearchParams(split(url).pairs.join("&")).get(name);
 
 /** An empty value removes it. @param {string} url @param {string} name @param {string} value */
 function withParameter(url, name, value) {

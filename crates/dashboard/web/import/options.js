@@ -1,7 +1,7 @@
 // What a file may not say about itself.
 
 import { ZONE } from "../format.js";
-import { session } from "../session.js";
+import { domainChoices, session } from "../session.js";
 import { h } from "../ui/dom.js";
 import { asOptions, checkbox, field, input, select } from "../ui/form.js";
 import { section } from "../ui/layout.js";
@@ -31,9 +31,10 @@ const FLAGS = {
 export const inOptionWords = (text) =>
   text
     .replace("--date-order dmy or --date-order mdy", "--date-order")
-    .replace(/--column (\w+)=(\w+)/g, (_, name, column) =>
-      COLUMNS[name] ? `“${COLUMNS[name]} column”: ${column}` : `“Other columns”: ${name}=${column}`,
+    .replace(/--column (\w+)=(\w*)/g, (_, name, column) =>
+      COLUMNS[name] && column ? `“${COLUMNS[name]} column”: ${column}` : `“Other columns”: ${name}=${column}`,
     )
+    .replace(/(?<=\. )--timezone/, "The option “Zone of times that name none”")
     .replace(/(?<=^|\s)--([a-z-]+)/g, (flag, name) =>
       Object.hasOwn(FLAGS, name) ? `the option “${FLAGS[name]}”` : flag,
     );
@@ -41,9 +42,9 @@ export const inOptionWords = (text) =>
 export function importOptions() {
   /** @type {[string, string]} */
   const detect = ["", "Detect"];
-  const domain = select("domain", [["", "As in the file"], ...asOptions(session.domains.map(({ name }) => name))]);
+  const domain = select("domain", [["", "As in the file"], ...domainChoices()]);
   const order = select("date_order", [detect, ["dmy", "Day first: 31/12/2026"], ["mdy", "Month first: 12/31/2026"]]);
-  const zone = select("timezone", asOptions([...new Set(["UTC", ZONE, ...Intl.supportedValuesOf("timeZone")])]));
+  const zone = select("timezone", asOptions([...new Set([ZONE, "UTC", ...Intl.supportedValuesOf("timeZone")])]));
   const separators = Object.entries({
     comma: "Comma",
     semicolon: "Semicolon",
@@ -95,6 +96,7 @@ export function importOptions() {
       ...Object.fromEntries(
         [domain, order, zone, delimiter, encoding, sheet].map(({ name, value }) => [name, value.trim()]),
       ),
+      default_domain: session.me.domains?.length === 1 && session.me.domains[0],
       ignore_extra_cells: extra.control.checked,
       columns: columns
         .filter((box) => box.value.trim())

@@ -90,11 +90,11 @@ export function importPage({ signal }) {
     h(
       "span",
       "hint",
-      "CSV, Excel or JSON, or a plain list of URLs. You see what would happen before anything changes.",
+      "CSV, Excel, JSON, an SQL dump, or a list of URLs or redirects. You see what would happen before anything changes.",
     ),
   );
   watchDrops(zone, choose, signal);
-  const sources = ["Bitly", "Dub", "Rebrandly", "Short.io", "Shlink", "YOURLS", "Kutt", "Firn"];
+  const sources = ["Bitly", "Dub", "Rebrandly", "Short.io", "Shlink", "YOURLS", "Kutt", "golink", "Firn"];
   fill(
     body,
     zone,

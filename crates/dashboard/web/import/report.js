@@ -1,6 +1,5 @@
 // What an import did, or would do.
 
-import { saveCsv } from "../files.js";
 import { count, number } from "../format.js";
 import { button } from "../ui/buttons.js";
 import { h } from "../ui/dom.js";
@@ -8,6 +7,7 @@ import { icon } from "../ui/icons.js";
 import { table } from "../ui/layout.js";
 import { notice } from "../ui/states.js";
 import { COLUMNS, inOptionWords } from "./options.js";
+import { saveRejected } from "./rejected.js";
 
 const ROWS_SHOWN = 100;
 
@@ -68,11 +68,7 @@ export function reportCard(report) {
 
 /** @param {ImportRow[]} problems @param {boolean} isDry */
 function problemRows(problems, isDry) {
-  const save = () =>
-    saveCsv("not-imported.csv", [
-      ["line", "outcome", "reason", "old_link", "url"],
-      ...problems.map((row) => [row.line, row.outcome, row.reason, row.old ?? row.code, row.url]),
-    ]);
+  const save = () => saveRejected(problems);
   const cells = (/** @type {ImportRow} */ row) => [
     number(row.line),
     h("span", `badge ${OUTCOMES[row.outcome][1]}`, OUTCOMES[row.outcome][0]),
@@ -81,9 +77,14 @@ function problemRows(problems, isDry) {
   ];
   const title = `${count(problems.length, "row")} ${isDry ? "will be" : problems.length === 1 ? "was" : "were"} left out`;
   return [
-    h("div", "card-head", h("h3", null, title), button([icon("download"), "Download as CSV"], save, "small")),
+    h(
+      "div",
+      "card-head",
+      h("h3", null, title),
+      problems.some((row) => row.original) && button([icon("download"), "Download as CSV"], save, "small"),
+    ),
     table(["Line", "Outcome", "Link", "Reason"], problems.slice(0, ROWS_SHOWN).map(cells)),
     problems.length > ROWS_SHOWN &&
-      h("p", "hint padded", `These are the first ${ROWS_SHOWN}. The download has them all.`),
+      h("p", "hint padded", `These are the first ${ROWS_SHOWN}. The download has all that can be mended.`),
   ];
 }

@@ -13,18 +13,20 @@ export async function upload(file, params, onProgress, signal) {
     });
   const response = await send("import", {
     method: "POST",
-    params: { ...params, stream: "problems" },
+    params: { ...params, stream: "problems", details: true },
     file,
     signal,
     long: true,
   });
   /** @type {ImportRow[]} */
   const problems = [];
+  let original;
   for await (const line of lines(response, signal)) {
-    const { progress, row, report, error } = JSON.parse(line);
+    const { progress, row, details, report, error } = JSON.parse(line);
     if (error) throw new ApiError(error);
     if (report) return { ...report, problems };
-    if (row) problems.push(row);
+    if (row) problems.push({ ...row, original });
+    original = details?.original;
     if (progress) onProgress(progress);
   }
   throw new Error("The connection was cut. Trying again finishes the job, and doubles nothing.");

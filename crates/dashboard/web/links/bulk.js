@@ -19,8 +19,18 @@ const OPERATIONS_A_CALL = 100;
 export function bulkBar(list) {
   const selected = () => list.rows.filter((row) => row.box.checked);
   const [all, label] = [h("input", { type: "checkbox" }), h("span")];
-  all.addEventListener("change", () => {
-    for (const row of list.rows) row.box.checked = all.checked;
+  let isSelecting = false;
+  all.addEventListener("change", async () => {
+    const wanted = all.checked;
+    isSelecting = wanted && list.hasMore;
+    if (isSelecting) {
+      update();
+      // It was unticked meanwhile, or the search changed.
+      const stands = (await list.loadAll()) && isSelecting;
+      isSelecting = false;
+      if (!stands) return update();
+    }
+    for (const row of list.rows) row.box.checked = wanted;
     update();
   });
   const untag = button("Untag", () => removeTags(list, selected()), "small");
@@ -37,12 +47,17 @@ export function bulkBar(list) {
 
   function update() {
     const rows = selected();
-    all.checked = rows.length > 0 && rows.length === list.rows.length;
+    all.checked = isSelecting || (rows.length > 0 && rows.length === list.rows.length);
     all.indeterminate = rows.length > 0 && !all.checked;
-    label.textContent = rows.length ? `${number(rows.length)} selected` : "Select all shown";
+    const rest = all.checked && list.hasMore ? ", and more match that are not" : "";
+    label.textContent = isSelecting
+      ? "Selecting…"
+      : rows.length
+        ? `${number(rows.length)} selected${rest}`
+        : "Select all";
     element.hidden = !list.rows.length;
     element.classList.toggle("active", rows.length > 0);
-    actions.hidden = !rows.length;
+    actions.hidden = isSelecting || !rows.length;
     untag.hidden = !rows.some((row) => row.link.tags.length);
   }
   return { element, update };
@@ -56,7 +71,7 @@ export const setDisabled = (list, rows, disabled) =>
 export const deleteRows = (list, rows) =>
   askToDelete(
     rows.map((row) => row.link),
-    (purge) => perform(list, rows, "Deleted", () => ({ action: "delete", purge })),
+    (purge) => perform(list, rows, "Deleted", (link) => ({ action: "delete", purge, if_match: link.etag })),
   );
 
 /** @param {Link[]} links @param {(purge: boolean) => Promise<unknown>} remove */
@@ -78,7 +93,7 @@ export function askToDelete(links, remove) {
 /** @param {LinkList} list @param {LinkRow[]} rows */
 async function addTags(list, rows) {
   const tags = chips("tags", [], { suggestions: await tagNames(), placeholder: "Type a tag" });
-  const action = () => retag(list, rows, "Tagged", (own) => [...own, ...tags.value()]);
+  const action = () => retag(list, rows, "Tagged", tags.value(), (own, chosen) => [...own, ...chosen]);
   ask({ title: `Tag ${count(rows.length, "link")}`, verb: "Add tags", action }, field("Tags", tags.element));
 }
 
@@ -86,14 +101,22 @@ async function addTags(list, rows) {
 function removeTags(list, rows) {
   const carried = [...new Set(rows.flatMap((row) => row.link.tags))].sort();
   const tags = toggles("tags", "Tags to take off", asOptions(carried), []);
-  const action = () => retag(list, rows, "Untagged", (own) => own.filter((tag) => !tags.value().includes(tag)));
+  const action = () =>
+    retag(list, rows, "Untagged", tags.value(), (own, chosen) => own.filter((tag) => !chosen.includes(tag)));
   ask({ title: `Untag ${count(rows.length, "link")}`, verb: "Take off", action }, tags.element);
 }
 
 /** The whole list of tags is written, so it must not replace one that someone changed meanwhile.
- * @param {LinkList} list @param {LinkRow[]} rows @param {string} done @param {(tags: string[]) => string[]} change */
-const retag = (list, rows, done, change) =>
-  perform(list, rows, done, (link) => ({ action: "edit", link: { tags: change(link.tags) }, if_match: link.etag }));
+ * @param {LinkList} list @param {LinkRow[]} rows @param {string} done @param {string[]} chosen
+ * @param {(own: string[], chosen: string[]) => string[]} change */
+async function retag(list, rows, done, chosen, change) {
+  if (!chosen.length) throw ApiError.inField("tags", "Choose at least one tag.");
+  await perform(list, rows, done, (link) => ({
+    action: "edit",
+    link: { tags: change(link.tags, chosen) },
+    if_match: link.etag,
+  }));
+}
 
 /** @param {LinkList} list @param {LinkRow[]} rows @param {string} done @param {(link: Link) => object} operation */
 async function perform(list, rows, done, operation) {
@@ -108,7 +131,7 @@ async function perform(list, rows, done, operation) {
       /** @type {{ results: { link?: Link, error?: Problem }[] }} */
       const { results } = await api("bulk", { method: "POST", json: { operations } });
       for (const [n, { link, error }] of results.entries()) {
-        if (error) failures.push(`${some[n].link.code}: ${explain(error)}`);
+        if (error) failures.push(`${some[n].link.code}: ${new ApiError(error).message}`);
         else if (link) some[n].show(link);
         else removed.push(some[n]);
         if (!error) some[n].box.checked = false;
@@ -123,9 +146,3 @@ async function perform(list, rows, done, operation) {
     failures.length > 0,
   );
 }
-
-/** @param {Problem} problem */
-const explain = (problem) =>
-  problem.status === 412
-    ? "Someone changed it meanwhile. Reload the page and try again."
-    : new ApiError(problem).message;

@@ -6,7 +6,7 @@ import { button, copyButton } from "../ui/buttons.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { pageTabs } from "../ui/layout.js";
-import { badges, destination, shortName, siteMark, tags } from "./parts.js";
+import { badges, destination, shortName, siteMark, tags, warnings } from "./parts.js";
 import { showQr } from "./qr.js";
 
 export const backToLinks = () => h("a", { class: "back", href: href("") }, icon("back"), "Links");
@@ -27,16 +27,18 @@ export function linkHead(link, current) {
         h("div", "line wraps", h("h1", "short", shortName(link)), badges(link), tags(link, 5)),
         h("div", "line", link.title && h("span", "link-title clip", link.title), destination(link)),
       ),
-      h(
-        "div",
-        "actions",
-        button([icon("qr"), "QR code"], () => showQr(link)),
-        copyButton(link.short_url, "the short link", "plain"),
-      ),
+      !link.deleted &&
+        h(
+          "div",
+          "actions",
+          button([icon("qr"), "QR code"], () => showQr(link)),
+          copyButton(link.short_url, "the short link", "plain"),
+        ),
     ),
+    warnings(link).length > 0 && h("div", { class: "stack warnings", role: "status" }, warnings(link)),
     pageTabs("This link", [
       tab("analytics", "Analytics"),
-      tab("edit", may.write() ? "Edit" : "Details"),
+      tab("edit", may.write() && !link.deleted ? "Edit" : "Details"),
       tab("history", "History"),
     ]),
   ];

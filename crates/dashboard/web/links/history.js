@@ -22,6 +22,7 @@ const FIELDS = {
   forward_path: "Passes the path on",
   password: "Password",
   rules: "Rules",
+  imported_clicks: "Imported clicks",
 };
 
 /** @type {Record<string, string>} */
@@ -81,6 +82,6 @@ function describeRule({ name, url, when, percent }) {
     if (typeof value === "string") return `${kind} ${dateTime(value)}`;
     return Array.isArray(value) ? value.join(" or ") : decodeURIComponent(String(new URLSearchParams(value ?? {})));
   });
-  if (percent !== undefined) conditions.push(`${percent}%`);
+  if (percent !== undefined) conditions.push(`${percent}% of those left`);
   return `${name} (${conditions.join(", ") || "everyone"}): ${url}`;
 }

@@ -12,6 +12,8 @@ import { LinkRow } from "./row.js";
 const PAGE_SIZE = 50;
 /** A search can answer with empty pages. After this many it waits to be asked for more. */
 const MOST_EMPTY_PAGES = 40;
+/** Each is a row of the page, so more would stall the browser. */
+const MOST_SELECTED = 5000;
 
 export class LinkList {
   /** @type {LinkRow[]} */
@@ -27,6 +29,9 @@ export class LinkList {
   #made = new Set();
   /** @type {(() => void) | undefined} */
   #loadMore;
+  /** Set while more links may match. @type {(() => Promise<void>) | undefined} */
+  #nextPage;
+  #loading = Promise.resolve();
   #nearEnd = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && this.#loadMore?.(), {
     rootMargin: "600px",
   });
@@ -46,8 +51,26 @@ export class LinkList {
   load(filter) {
     this.#filter = filter;
     this.#made.clear();
+    this.#nextPage = undefined;
     this.#list.ariaBusy = "true";
     this.#page(null, this.#nextSignal());
+  }
+
+  get hasMore() {
+    return this.#nextPage !== undefined;
+  }
+
+  /** Answers with whether the list still shows the same search. */
+  async loadAll() {
+    const filter = this.#filter;
+    await this.#loading;
+    while (this.#nextPage && this.#filter === filter && this.rows.length < MOST_SELECTED) {
+      const asked = this.#nextPage;
+      await asked();
+      // It failed, and the foot of the list says why.
+      if (this.#nextPage === asked) break;
+    }
+    return this.#filter === filter;
   }
 
   /** @param {Link} link */
@@ -75,8 +98,14 @@ export class LinkList {
     this.#bar.update();
   }
 
+  /** @param {string | null} start @param {AbortSignal} signal */
+  #page(start, signal) {
+    this.#loading = this.#fetch(start, signal);
+    return this.#loading;
+  }
+
   /** @param {string | null} start @param {AbortSignal} signal @returns {Promise<void>} */
-  async #page(start, signal) {
+  async #fetch(start, signal) {
     this.#loadMore = undefined;
     if (start) fill(this.#foot, skeleton(2));
     let page;
@@ -91,10 +120,11 @@ export class LinkList {
       );
     }
     const { items, next_cursor: cursor } = page;
+    const loadMore = cursor ? () => this.#page(cursor, signal) : undefined;
+    this.#nextPage = loadMore;
     showClicks(this.#append(items, !start), signal);
-    if (!cursor) return fill(this.#foot, !this.rows.length && nothing(this.#filter));
+    if (!loadMore) return fill(this.#foot, !this.rows.length && nothing(this.#filter));
 
-    const loadMore = () => this.#page(cursor, signal);
     fill(this.#foot, button(items.length ? "Show more" : "Search older links", loadMore));
     if (items.length) this.#loadMore = loadMore;
     // Observing anew reports the foot even if it never left the screen.
@@ -146,7 +176,7 @@ function nothing(filter) {
     return empty(
       "search",
       "No link matches",
-      "A search finds the beginnings of words in codes, titles, destinations and tags.",
+      "A search finds the beginnings of words in codes, titles, destinations and tags. A short URL or a domain works too.",
       clearFilters(),
     );
   }

@@ -5,6 +5,7 @@ import { bare, count, dateTime, number } from "../format.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { monogram, tagChip } from "../ui/layout.js";
+import { notice } from "../ui/states.js";
 
 const STATES = {
   scheduled: ["Scheduled", "info"],
@@ -31,9 +32,21 @@ export const destination = (link) =>
     h("span", "clip", bare(link.url)),
   );
 
+/** @param {Link} link */
+function stateOf(link) {
+  if (link.deleted) return ["Deleted", "wrong"];
+  if (link.domain_removed) return ["Domain removed", "wrong"];
+  if (link.blocked) return ["Blocked host", "wrong"];
+  return link.state !== "active" && STATES[link.state];
+}
+
+/** The editor shows real shares, so the warning about `percent` is for programs. @param {Link} link */
+export const warnings = (link) =>
+  (link.warnings ?? []).filter(({ code }) => code !== "shares").map(({ message }) => notice(message, "warn"));
+
 /** Its state, if it is not simply active, and a sign for each thing that is special. @param {Link} link */
 export function badges(link) {
-  const state = link.blocked ? ["Blocked host", "wrong"] : link.state !== "active" && STATES[link.state];
+  const state = stateOf(link);
   /** @param {import("../ui/icons.js").Icon} symbol @param {string} label */
   const sign = (symbol, label) =>
     h("span", { class: "sign", role: "img", "aria-label": label, title: label }, icon(symbol));

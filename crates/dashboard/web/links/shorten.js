@@ -1,13 +1,13 @@
 // Paste a URL, press Enter, and the short link is ready to copy.
 
 import { linkHref } from "../address.js";
-import { ApiError, linkCreator } from "../api.js";
-import { session } from "../session.js";
+import { linkCreator } from "../api.js";
+import { domainChoices } from "../session.js";
 import { button, copyButton } from "../ui/buttons.js";
 import { fill, h } from "../ui/dom.js";
-import { asOptions, form, select, submit, urlInput } from "../ui/form.js";
+import { form, select, submit, urlInput } from "../ui/form.js";
 import { icon } from "../ui/icons.js";
-import { shortName } from "./parts.js";
+import { shortName, warnings } from "./parts.js";
 import { showQr } from "./qr.js";
 
 /** @param {(link: Link) => void} onCreated @param {AbortSignal} signal */
@@ -19,8 +19,8 @@ export function shortenBox(onCreated, signal) {
     "aria-label": "Long URL",
     "data-first": true,
   });
-  const names = session.domains.map((domain) => domain.name);
-  const domain = select("domain", asOptions(names), names[0], {
+  const names = domainChoices();
+  const domain = select("domain", names, null, {
     "aria-label": "Short domain",
     hidden: names.length < 2,
   });
@@ -28,10 +28,6 @@ export function shortenBox(onCreated, signal) {
 
   async function shorten() {
     fill(result);
-    // A box joins pasted lines with spaces, and they would pass for one URL.
-    if (/\shttps?:\/\//.test(url.value.trim())) {
-      throw ApiError.inField("url", "These are several URLs. To shorten a list, save it as a file and import it.");
-    }
     const link = await create({ url: url.value, domain: domain.value || undefined });
     const copy = copyButton(link.short_url, "the short link", "primary");
     const actions = [
@@ -44,7 +40,7 @@ export function shortenBox(onCreated, signal) {
       { class: "short", href: link.short_url, target: "_blank", rel: "noreferrer" },
       shortName(link),
     );
-    fill(result, h("div", "ready", icon("check"), address, h("div", "actions", actions)));
+    fill(result, h("div", "ready", icon("check"), address, h("div", "actions", actions)), warnings(link));
     url.value = "";
     // So a second Enter copies it.
     copy.focus();

@@ -34,10 +34,18 @@ const cells = ({ name, created_at }) => [
     verb: "Unblock",
     name,
     path: `blocked-hosts/${encodeURIComponent(name)}`,
-    done: "The host is unblocked.",
-    warning: "Links to it redirect again.",
+    done: () => outcomeOfUnblocking(name),
+    warning: "Links to it redirect again, unless a parent of it or a block list blocks it too.",
   }),
 ];
+
+/** @param {string} name */
+async function outcomeOfUnblocking(name) {
+  /** @type {Schemas["Blocker"]} */
+  const { blocked_by: entry, list } = await api(`blocked-hosts/${encodeURIComponent(name)}`);
+  if (!entry) return "The host is unblocked.";
+  return `The entry is removed, but ${name} is still blocked ${list ? `by the list ${list}` : `as a part of ${entry}`}.`;
+}
 
 function add() {
   const name = input("name", "", { required: true, placeholder: "example.net" });

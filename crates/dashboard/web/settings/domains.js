@@ -21,17 +21,23 @@ export async function domainsPage() {
 /** @param {Domain} domain */
 function cells(domain) {
   const { name } = domain;
-  const target = (/** @type {string | null} */ url) => (url ? bare(url) : h("span", "hint", "A plain page"));
-  const warning = "Its short links stop working. They and their clicks are kept, and come back if you add it again.";
+  /** @param {"root_url" | "not_found_url"} kind */
+  const target = (kind) => [
+    domain[kind] ? bare(domain[kind]) : h("span", "hint", "A plain page"),
+    domain.blocked_targets.includes(kind) && [" ", h("span", "badge wrong", "Blocked host")],
+  ];
+  const warning =
+    "Its short links stop working. They, their clicks and its targets are kept, and come back if you add it again.";
   return [
     h(
       "div",
       "line wraps",
-      h("a", { class: "strong", href: href("", { domain: name }) }, name),
+      h("a", { class: "strong", href: href("", { domain: name }) }, domain.display_name),
+      domain.unservable && h("span", "badge warn", "Visits never reach Firn"),
       domain.default && h("span", "badge info", "Default"),
     ),
-    target(domain.root_url),
-    target(domain.not_found_url),
+    target("root_url"),
+    target("not_found_url"),
     may.administer() && [
       !domain.default &&
         removeButton({
@@ -63,10 +69,9 @@ function edit(domain) {
       forward_not_found: forward.control.checked,
     };
     if (domain) return change("Saved.", "PATCH", `domains/${encodeURIComponent(domain.name)}`, json);
-    return change("The domain is added.", "POST", "domains", {
-      ...json,
-      name: name.value,
-    });
+    // A domain that comes back keeps the targets that are left empty here.
+    const given = Object.fromEntries(Object.entries(json).filter(([, value]) => value));
+    return change("The domain is added.", "POST", "domains", { ...given, name: name.value });
   }
   ask(
     { title: domain ? `Edit ${domain.name}` : "Add a domain", verb: domain ? "Save" : "Add", action },

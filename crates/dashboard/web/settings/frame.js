@@ -11,6 +11,8 @@ import { icon } from "../ui/icons.js";
 import { pageHead, pageTabs } from "../ui/layout.js";
 import { toast } from "../ui/toast.js";
 
+/** What to say after a change. @typedef {string | (() => Promise<string>)} Done */
+
 /** @param {string} current @param {string} about @param {Child} action @param {Child} content */
 export function settingsFrame(current, about, action, content) {
   /** @param {string} page @param {string} label @returns {[string, string, boolean]} */
@@ -31,16 +33,17 @@ export function settingsFrame(current, about, action, content) {
 /** @param {string} label @param {() => void} action */
 export const addButton = (label, action) => button([icon("plus"), label], action, "primary");
 
-/** Makes a change, says so, and shows the page anew. @param {string} done @param {string} method @param {string} path @param {object} [json] */
+/** Makes a change, says so, and shows the page anew.
+ * @param {Done} done @param {string} method @param {string} path @param {object} [json] */
 export async function change(done, method, path, json) {
-  const answer = await api(path, { method, json });
-  toast(done);
+  const answer = await api(path, { method, json, long: method === "DELETE" });
+  toast(typeof done === "string" ? done : await done());
   reload();
   return answer;
 }
 
 /** A button that asks, and then deletes `path`.
- * @param {{ verb: string, name: string, path: string, done: string, warning: string }} removal */
+ * @param {{ verb: string, name: string, path: string, done: Done, warning: string }} removal */
 export const removeButton = ({ verb, name, path, done, warning }) =>
   iconButton("trash", `${verb} ${name}`, () =>
     ask(

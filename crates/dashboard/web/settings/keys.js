@@ -1,4 +1,4 @@
-import { everyItem } from "../api.js";
+import { ApiError, everyItem } from "../api.js";
 import { date } from "../format.js";
 import { session } from "../session.js";
 import { copyButton } from "../ui/buttons.js";
@@ -22,9 +22,12 @@ export async function keysPage({ signal }) {
   return settingsFrame(
     "keys",
     "A key signs in here and calls the API. The server’s own admin key is not listed.",
-    addButton("Create a key", create),
+    addButton("Create a key", () => create(keys)),
     keys.length
-      ? table(["Name", "Access", "Domains", "Created", "Expires", ""], keys.map(cells))
+      ? table(
+          ["Name", "Access", "Domains", "Created", "Expires", ""],
+          keys.map((key) => cells(key, namesakes(keys, key.name) > 1)),
+        )
       : empty(
           "key",
           "No keys yet",
@@ -33,8 +36,13 @@ export async function keysPage({ signal }) {
   );
 }
 
-/** @param {Key} key */
-function cells({ id, name, scopes, domains, created_at, expires_at }) {
+/** The server's own key is called admin. @param {Key[]} keys @param {string} name */
+const namesakes = (keys, name) =>
+  ["admin", ...keys.map((key) => key.name)].filter((other) => other.toLowerCase() === name.trim().toLowerCase()).length;
+
+/** @param {Key} key @param {boolean} sharesName */
+function cells({ id, name: ownName, scopes, domains, created_at, expires_at }, sharesName) {
+  const name = sharesName ? `${ownName} (ID ${id})` : ownName;
   const isOwn = id === session.me.id;
   const warning = isOwn
     ? "You are signed in with it, and will be signed out."
@@ -50,7 +58,8 @@ function cells({ id, name, scopes, domains, created_at, expires_at }) {
   ];
 }
 
-function create() {
+/** @param {Key[]} keys */
+function create(keys) {
   const name = input("name", "", { required: true, placeholder: "Marketing team" });
   const access = select("scopes", ACCESS, "write");
   const domains = toggles("domains", "Only these domains", asOptions(session.domains.map((domain) => domain.name)), []);
@@ -59,6 +68,8 @@ function create() {
   );
   const expires = timeInput("expires_at", null);
   async function action() {
+    if (namesakes(keys, name.value))
+      throw ApiError.inField("name", "Another key has this name. Choose one that tells them apart.");
     const json = {
       name: name.value,
       scopes: [access.value],
@@ -66,7 +77,10 @@ function create() {
       expires_at: expires.value(),
     };
     const { key } = await change("The key is created.", "POST", "keys", json);
-    const secret = h("div", "secret", h("code", null, key), copyButton(key, "the key", "primary"));
+    const copy = copyButton(key, "the key", "primary");
+    // So Enter copies the key, and does not close the dialog on it.
+    copy.dataset.first = "";
+    const secret = h("div", "secret", h("code", null, key), copy);
     // After the first dialog has closed, which would otherwise take the focus back.
     setTimeout(() =>
       dialog("Your new key", h("div", "stack", secret, notice("Copy it now. It is never shown again.", "warn"))),

@@ -1,4 +1,4 @@
-import { href } from "../address.js";
+import { href, queryString } from "../address.js";
 import { everyItem } from "../api.js";
 import { may } from "../session.js";
 import { ask } from "../ui/dialog.js";
@@ -25,7 +25,7 @@ export async function tagsPage({ signal }) {
 /** @param {{ name: string }} tag */
 function cells({ name }) {
   const [path, warning] = [
-    `tags/${encodeURIComponent(name)}`,
+    `tags${queryString({ name })}`,
     "It is taken off every link that carries it. The links stay.",
   ];
   const label = `Analytics of ${name}`;

@@ -6,7 +6,8 @@ import { dialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 
 /** @typedef {{ name: string, detail?: string | null, mark?: Child, amount: number, address?: string }} Bar */
-/** With a `total`, each bar shows its share. @typedef {{ tab: string, bars: Bar[], total?: number, advice?: string | false, none?: string }} Ranking */
+/** With a `total`, each bar shows its share. @typedef {{ tab: string, bars: Bar[], total?: number, advice?: string | false, none?: string, rest?: Rest }} Ranking */
+/** Fetches the next bars, if there are more. @typedef {() => Promise<{ bars: Bar[], rest?: Rest }>} Rest */
 
 const SHOWN = 7;
 
@@ -24,20 +25,21 @@ export function barCard(label, unit, hue) {
   let [chosen, drawn] = [0, ""];
 
   function draw() {
-    const { tab, bars, total, advice, none = "No clicks in this range." } = rankings[chosen];
+    const { tab, bars, total, advice, rest, none = "No clicks in this range." } = rankings[chosen];
     // Drawing again would take the focus and the pointer's target away for nothing.
-    const content = JSON.stringify([chosen, bars, total, advice]);
+    const content = JSON.stringify([chosen, bars, total, advice, Boolean(rest)]);
     if (content === drawn) return;
     drawn = content;
     for (const [n, one] of tabs.querySelectorAll("button").entries()) one.ariaPressed = String(n === chosen);
     const focusable = () => [...body.querySelectorAll("a"), ...body.querySelectorAll("button")];
     const focused = focusable().indexOf(/** @type {HTMLAnchorElement} */ (document.activeElement));
-    const showAll = () => dialog(`${label}: ${tab}`, h("div", { "--hue": hue }, list(bars, total)));
+    const showAll = () => dialog(`${label}: ${tab}`, h("div", { "--hue": hue }, growingList(rankings[chosen])));
     fill(
       body,
       bars.length ? list(bars.slice(0, SHOWN), total) : h("p", "hint none", none),
       advice && h("p", "hint none", advice),
-      bars.length > SHOWN && button(`Show ${number(bars.length - SHOWN)} more`, showAll, "quiet small"),
+      bars.length > SHOWN &&
+        button(rest ? "Show more" : `Show ${number(bars.length - SHOWN)} more`, showAll, "quiet small"),
     );
     focusable()[focused]?.focus({ preventScroll: true });
   }
@@ -65,9 +67,24 @@ export function barCard(label, unit, hue) {
   };
 }
 
+/** @param {Ranking} ranking */
+function growingList({ bars, total, rest }) {
+  const element = h("div", "stack");
+  /** @param {Bar[]} shown @param {Rest} [next] */
+  function draw(shown, next) {
+    const more = async () => {
+      const page = await next?.();
+      draw(shown.concat(page?.bars ?? []), page?.rest);
+    };
+    fill(element, list(shown, total), next && button("Show more", more, "small"));
+  }
+  draw(bars, rest);
+  return element;
+}
+
 /** @param {Bar[]} bars @param {number} [total] */
 function list(bars, total) {
-  const most = Math.max(...bars.map((bar) => bar.amount));
+  const most = bars.reduce((most, bar) => Math.max(most, bar.amount), 0);
   const row = (/** @type {Bar} */ { name, detail, mark, amount, address }) =>
     h(
       address ? "a" : "div",

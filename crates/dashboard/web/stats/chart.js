@@ -1,24 +1,35 @@
 // Clicks over time. The pointer, a finger or the arrow keys read a point out.
 
-import { compact, count, dayAndMonth, timeFormat } from "../format.js";
+import { compact, count, timeFormat } from "../format.js";
 import { fill, h, svg } from "../ui/dom.js";
 
 /** @typedef {import("./range.js").Interval} Interval */
-/** @typedef {{ points: Point[], earlier: Point[], interval: Interval, isRunning: boolean }} Series */
+/** @typedef {import("./series.js").Period} Period */
+/** @typedef {{ points: Period[], earlier: Period[], interval: Interval, zone: string, isRunning: boolean }} Series */
 
 const MARGIN = { top: 12, right: 8, bottom: 28, left: 40 };
 const ROOM_FOR_A_LABEL = 84;
 
-const clock = timeFormat({ hour: "numeric", minute: "2-digit" });
-const fullDay = timeFormat({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
-
-/** @type {Record<Interval, (start: string) => string>} */
-const READ_OUT = {
-  hour: (start) => `${dayAndMonth(start)}, ${clock(start)}`,
-  day: fullDay,
-  week: (start) => `Week of ${dayAndMonth(start)}`,
-  month: timeFormat({ month: "long", year: "numeric" }),
+/** @satisfies {Record<string, Intl.DateTimeFormatOptions>} */
+const FORMATS = {
+  clock: { hour: "numeric", minute: "2-digit" },
+  dayAndMonth: { day: "numeric", month: "short" },
+  monthAndYear: { month: "short", year: "numeric" },
+  hour: { day: "numeric", month: "short", hour: "numeric", minute: "2-digit" },
+  day: { weekday: "short", day: "numeric", month: "short", year: "numeric" },
+  month: { month: "long", year: "numeric" },
 };
+
+/** @param {keyof typeof FORMATS} name @param {string} zone */
+const formatIn = (name, zone) => timeFormat({ ...FORMATS[name], timeZone: zone });
+
+/** A month of the period before may not be one of the calendar. @param {Period} period @param {Series} series */
+function nameOf({ start, days }, { interval, zone }, isEarlier = false) {
+  const from = formatIn(interval === "month" ? "day" : "dayAndMonth", zone)(start);
+  if (days) return `${count(days, "day")} from ${from}`;
+  if (interval === "week") return `Week of ${from}`;
+  return isEarlier && interval === "month" ? `From ${from}` : formatIn(interval, zone)(start);
+}
 
 /** @param {AbortSignal} signal */
 export function chart(signal) {
@@ -31,7 +42,7 @@ export function chart(signal) {
     readOut,
   );
   /** @type {Series} */
-  let series = { points: [], earlier: [], interval: "day", isRunning: false };
+  let series = { points: [], earlier: [], interval: "day", zone: "UTC", isRunning: false };
   let scale = scaleOf(series, 0, 0);
   /** @type {number | null} */
   let pointed = null;
@@ -52,17 +63,22 @@ export function chart(signal) {
     element.ariaValueNow = String(pointed ?? 0);
     if (pointed === null) return fill(cursor);
     const [own, earlier] = [series.points[pointed], series.earlier[pointed]];
-    const [x, name] = [scale.x(pointed), READ_OUT[series.interval]];
-    /** @param {string} style @param {Point} point */
-    const row = (style, { start, clicks }) =>
-      h("p", null, h("span", style, name(start)), h("strong", null, count(clicks, "click")));
+    const x = scale.x(pointed);
+    /** @param {string} style @param {Period} period */
+    const row = (style, period) =>
+      h(
+        "p",
+        null,
+        h("span", style, nameOf(period, series, period === earlier)),
+        h("strong", null, count(period.clicks, "click")),
+      );
     fill(
       cursor,
       svg("path", { class: "guide", d: `M${x} ${MARGIN.top}V${scale.y(0)}` }),
       svg("circle", { cx: x, cy: scale.y(own.clicks), r: 4.5 }),
     );
     fill(readOut, row("legend", own), earlier && row("legend earlier", earlier));
-    element.ariaValueText = `${name(own.start)}: ${count(own.clicks, "click")}`;
+    element.ariaValueText = `${nameOf(own, series)}: ${count(own.clicks, "click")}${earlier ? `, and ${earlier.clicks} in the period before` : ""}`;
     const left = x + 14 + readOut.offsetWidth < element.clientWidth ? x + 14 : x - 14 - readOut.offsetWidth;
     const top = scale.y(own.clicks) < 100 ? scale.y(0) - readOut.offsetHeight - 8 : 8;
     readOut.style.translate = `${Math.max(0, Math.round(left))}px ${Math.round(top)}px`;
@@ -116,10 +132,10 @@ function scaleOf({ points, earlier }, width, height) {
 }
 
 /** @param {Series} series @param {Scale} scale */
-function axes({ points, interval }, { width, room, ticks, x, y }) {
+function axes({ points, interval, zone }, { width, room, ticks, x, y }) {
   const isShort = interval === "hour" && points.length < 50;
   const isLong = points.length > { hour: Infinity, day: 366, week: 53, month: 0 }[interval];
-  const label = isShort ? clock : isLong ? timeFormat({ month: "short", year: "numeric" }) : dayAndMonth;
+  const label = formatIn(isShort ? "clock" : isLong ? "monthAndYear" : "dayAndMonth", zone);
   const least = Math.ceil(points.length / Math.max(2, Math.floor(room / ROOM_FOR_A_LABEL)));
   const every = interval === "hour" && !isShort ? 24 * Math.ceil(least / 24) : least;
   /** @param {number} n */
@@ -150,6 +166,8 @@ function lines({ points, earlier, isRunning }, { width, x, y }) {
     );
   }
   if (last === 0) return svg("circle", { cx: x(0), cy: y(points[0].clicks), r: 4.5 });
+  // A part of a period, or one that is still growing, must not read as a fall.
+  const [from, to] = [points[0].days ? 1 : 0, isRunning || points[last].days ? last - 1 : last];
   const fade = svg(
     "linearGradient",
     { id: "fade", x2: 0, y2: 1 },
@@ -160,8 +178,8 @@ function lines({ points, earlier, isRunning }, { width, x, y }) {
     fade,
     svg("path", { class: "earlier", d: through(earlier) }),
     svg("path", { fill: "url(#fade)", d: `${through(points)}V${y(0)}H${x(0)}Z` }),
-    svg("path", { class: "own", d: through(isRunning ? points.slice(0, last) : points) }),
-    // The last point is still growing, and must not read as a fall.
-    isRunning && svg("path", { class: "own running", d: through(points.slice(last - 1), last - 1) }),
+    svg("path", { class: "own", d: through(points.slice(from, to + 1), from) }),
+    from > 0 && svg("path", { class: "own running", d: through(points.slice(0, 2)) }),
+    to < last && svg("path", { class: "own running", d: through(points.slice(last - 1), last - 1) }),
   ];
 }

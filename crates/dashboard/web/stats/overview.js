@@ -1,6 +1,6 @@
 // The headline figures against the period before, and the chart below them.
 
-import { date, dateTime, number, percent, ZONE } from "../format.js";
+import { number, percent, timeFormat } from "../format.js";
 import { fill, h } from "../ui/dom.js";
 import { notice } from "../ui/states.js";
 import { chart } from "./chart.js";
@@ -23,7 +23,9 @@ export function overview(signal) {
   return {
     element: h("section", { class: "card overview", "aria-label": "Overview" }, figures, plot.element, foot),
     /** @param {import("./report.js").Report} report */
-    show({ stats, before, range, cutAt }) {
+    show({ view: { range, calendar }, stats, points, earlier, before, cutAt }) {
+      const { zone } = calendar;
+      const dateTime = timeFormat({ dateStyle: "medium", timeStyle: "short", timeZone: zone });
       const period = range.before && `${dateTime(range.before.from)} to ${dateTime(range.before.to)}`;
       fill(
         figures,
@@ -41,9 +43,9 @@ export function overview(signal) {
           ),
         ),
       );
-      const earlier = before?.clicks ? before.series : [];
       plot.show({
-        points: stats.series,
+        points,
+        zone,
         earlier,
         interval: range.interval,
         isRunning: !range.to || range.to > new Date(),
@@ -52,9 +54,11 @@ export function overview(signal) {
       fill(
         foot,
         h("span", "legend", "Clicks"),
-        earlier.length > 0 && h("span", "legend earlier", "Period before"),
-        h("span", "apart-left", imported && `${imported} · `, `Times in ${ZONE.replaceAll("_", " ")}`),
-        cutAt && notice(`Filtered figures begin on ${date(cutAt)}, because older single clicks are no longer kept.`),
+        before?.clicks ? h("span", earlier.length ? "legend earlier" : null, `Period before: ${period}`) : null,
+        points.some((point) => point.days) && h("span", null, `Dotted: part of a ${range.interval}`),
+        h("span", "apart-left", imported && `${imported} · `, `Times in ${zone.replaceAll("_", " ")}`),
+        cutAt &&
+          notice(`Filtered figures begin on ${dateTime(cutAt)}, because older single clicks are no longer kept.`),
       );
     },
   };
@@ -67,9 +71,10 @@ function change(now, before, moreIsBetter, period) {
   const [arrow, words, tone] =
     now > before ? ["↑", "up", "good"] : now < before ? ["↓", "down", "wrong"] : ["", "changed by", ""];
   const label = `${words} ${percent(share)} from ${number(before)}, ${period}`;
-  return h(
+  const badge = h(
     "span",
     { class: `badge ${moreIsBetter ? tone : ""}`, role: "img", "aria-label": label, title: label },
     `${arrow} ${percent(share)}`,
   );
+  return [badge, h("span", { class: "hint", "aria-hidden": true }, `from ${number(before)}`)];
 }

@@ -1,22 +1,25 @@
 // Analytics for a link, a tag, a domain or everything.
 
-import { href } from "../address.js";
-import { isAbort, latestOnly, linkOf, tagNames } from "../api.js";
+import { href, hrefWith } from "../address.js";
+import { isAbort, latestOnly, linkOf, messageOf, tagNames } from "../api.js";
+import { ZONE } from "../format.js";
 import { linkHead } from "../links/head.js";
 import { scopeFilters } from "../links/scope.js";
 import { fill, h } from "../ui/dom.js";
 import { pageHead } from "../ui/layout.js";
-import { failure, skeleton } from "../ui/states.js";
+import { empty, failure, skeleton } from "../ui/states.js";
 import { exportMenu } from "./export.js";
 import { overview } from "./overview.js";
 import { panels } from "./panels.js";
-import { rangeOf } from "./range.js";
 import { loadReport } from "./report.js";
 import { filterChips, rangePicker } from "./toolbar.js";
+import { viewOf } from "./view.js";
 
 const REFRESH_MS = 5000;
 /** A slow report waits this many times as long as it took, so that an open tab cannot keep the store busy. */
 const REST_FACTOR = 20;
+/** After this long with no answer, the figures are no longer called live. */
+const LATE_MS = 3000;
 
 /** @param {View} view */
 export async function statsPage(view) {
@@ -33,25 +36,47 @@ export async function statsPage(view) {
   /** @param {URLSearchParams} query */
   async function follow(query) {
     const signal = nextSignal();
-    picker.show(rangeOf(query));
     scope?.show(query);
+    fill(chips);
+    const wayOut = h(
+      "a",
+      { class: "button", href: href("analytics", { code: link?.code, domain: link?.domain }) },
+      "Show everything",
+    );
+    try {
+      picker.show(viewOf(query));
+    } catch (error) {
+      [shown, body.ariaBusy, live.textContent] = [undefined, null, ""];
+      return fill(
+        body,
+        h(
+          "div",
+          { class: "card", role: "alert" },
+          empty("alert", "This view cannot be shown", messageOf(error), wayOut),
+        ),
+      );
+    }
+    // So that whoever is sent the address sees the same days.
+    if (!query.get("tz")) history.replaceState(history.state, "", hrefWith({ tz: ZONE }));
     fill(chips, filterChips(query));
+    // The old lists stay until the new ones are here, and a click in them must add to the new view.
+    if (shown) lists.show(shown);
     body.ariaBusy = "true";
     for (let isFirst = true; !signal.aborted; isFirst = false) {
       const started = performance.now();
+      const late = setTimeout(() => setLive("Waiting for the server…"), LATE_MS);
       try {
-        shown = await loadReport(query, signal);
+        shown = await loadReport(viewOf(query), signal);
         summary.show(shown);
         lists.show(shown);
         if (!summary.element.parentNode) fill(body, summary.element, lists.element);
-        setLive(true);
+        setLive("Live");
       } catch (error) {
         if (isAbort(error)) return;
-        setLive(false);
+        setLive("Reconnecting…");
         // Figures that were right a moment ago are better than none.
         if (isFirst) {
           shown = undefined;
-          const wayOut = h("a", { class: "button", href: href("analytics") }, "Show everything");
           fill(
             body,
             h(
@@ -61,16 +86,18 @@ export async function statsPage(view) {
             ),
           );
         }
+      } finally {
+        clearTimeout(late);
       }
       body.ariaBusy = null;
       await pause(Math.max(REFRESH_MS, Math.min(60_000, REST_FACTOR * (performance.now() - started))));
     }
   }
 
-  /** @param {boolean} isLive */
-  function setLive(isLive) {
-    live.textContent = isLive ? "Live" : "Reconnecting…";
-    live.className = isLive ? "live on" : "live";
+  /** @param {string} state */
+  function setLive(state) {
+    live.textContent = state;
+    live.className = state === "Live" ? "live on" : "live";
   }
 
   view.follow(follow);
@@ -86,7 +113,7 @@ export async function statsPage(view) {
         "div",
         "actions apart-left",
         live,
-        exportMenu(() => shown),
+        exportMenu(() => viewOf(new URLSearchParams(location.search))),
       ),
     ),
     chips,

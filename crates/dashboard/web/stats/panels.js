@@ -1,6 +1,8 @@
 // The cards below the chart. A click on a value narrows the page to it.
 
 import { href, hrefWith } from "../address.js";
+import { api } from "../api.js";
+import { count } from "../format.js";
 import { siteMark } from "../links/parts.js";
 import { may, session } from "../session.js";
 import { h } from "../ui/dom.js";
@@ -26,14 +28,27 @@ export function panels() {
     ),
     /** @param {import("./report.js").Report} report */
     show(report) {
-      const { stats } = report;
-      top.show(report.top ? [{ tab: "Top links", bars: report.top.map(linkBar), total: stats.clicks }] : []);
+      const { stats, view } = report;
+      top.show(
+        report.top
+          ? [{ tab: "Top links", ...paged(report.top, "stats/top", view.question, linkBar), total: stats.clicks }]
+          : [],
+      );
       for (const [n, [, , dimensions]] of GROUPS.entries())
         groups[n].show(dimensions.map((name) => breakdown(name, stats)));
       const none = "Nobody asked for a code that does not exist.";
-      misses.show(report.misses ? [{ tab: "Unknown codes", bars: report.misses.map(missBar), none }] : []);
+      const unknown = report.misses && paged(report.misses, "stats/misses", { ...view.misses }, missBar);
+      const advice = Boolean(report.misses?.total) && `${count(report.misses?.total ?? 0, "request")} in all.`;
+      misses.show(unknown ? [{ tab: "Unknown codes", ...unknown, none, advice }] : []);
     },
   };
+}
+
+/** @template T @param {Page<T>} page @param {string} path @param {Params} params
+ * @param {(item: T) => import("./bars.js").Bar} bar @returns {Awaited<ReturnType<import("./bars.js").Rest>>} */
+function paged({ items, next_cursor: cursor }, path, params, bar) {
+  const rest = async () => paged(await api(path, { params: { ...params, cursor, limit: 1000 } }), path, params, bar);
+  return { bars: items.map(bar), rest: cursor ? rest : undefined };
 }
 
 /** @param {string} dimension @param {Stats} stats @returns {import("./bars.js").Ranking} */
@@ -61,15 +76,20 @@ const nameOf = ({ domain, code }) => `${domain === session.domains[0]?.name ? ""
 /** @param {LinkTotal} link */
 const linkBar = (link) => ({
   name: nameOf(link),
-  detail: link.title,
+  detail: link.deleted ? "Deleted" : link.title,
   mark: siteMark(link),
   amount: link.clicks,
   address: hrefWith({ code: link.code, domain: link.domain, tag: null }),
 });
 
-/** It leads to a form that makes the missing link. @param {Miss} miss */
+/** It leads to a form that makes the missing link, or to the link that was made. @param {Miss} miss */
 const missBar = (miss) => ({
   name: nameOf(miss),
+  detail: miss.exists ? "Exists now" : null,
   amount: miss.requests,
-  address: may.write() ? href("new", { code: miss.code, domain: miss.domain }) : undefined,
+  address: miss.exists
+    ? hrefWith({ code: miss.code, domain: miss.domain })
+    : may.write()
+      ? href("new", { code: miss.code, domain: miss.domain })
+      : undefined,
 });

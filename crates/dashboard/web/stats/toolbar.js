@@ -2,7 +2,6 @@
 
 import { hrefWith } from "../address.js";
 import { ApiError } from "../api.js";
-import { ZONE } from "../format.js";
 import { go } from "../router.js";
 import { ask } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
@@ -11,15 +10,18 @@ import { icon } from "../ui/icons.js";
 import { DIMENSIONS, filtersOf, valueName } from "./dimensions.js";
 import { daysOf, PRESETS } from "./range.js";
 
-/** @typedef {import("./range.js").Range} Range */
+/** @typedef {import("./view.js").StatsView} StatsView */
 
 export function rangePicker() {
-  const [ranges, intervals] = [h("select", { "aria-label": "Range" }), h("select", { "aria-label": "Interval" })];
-  /** @type {Range} */
+  const [ranges, intervals] = [
+    h("select", { "aria-label": "Range", hidden: true }),
+    h("select", { "aria-label": "Interval", hidden: true }),
+  ];
+  /** @type {StatsView} */
   let current;
   ranges.addEventListener("change", () => {
     if (ranges.value !== "choose") return go(hrefWith({ range: ranges.value, from: null, to: null, interval: null }));
-    ranges.value = current.name;
+    ranges.value = current.range.name;
     chooseDays(current);
   });
   intervals.addEventListener("change", () => go(hrefWith({ interval: intervals.value })));
@@ -27,9 +29,10 @@ export function rangePicker() {
   const option = (value, label, chosen) => h("option", { value, selected: value === chosen }, label);
   return {
     elements: [ranges, intervals],
-    /** @param {Range} range */
-    show(range) {
-      current = range;
+    /** @param {StatsView} view */
+    show(view) {
+      const { range } = view;
+      current = view;
       const named = Object.entries({ ...PRESETS, [range.name]: range.label, choose: "Choose days…" });
       fill(
         ranges,
@@ -39,14 +42,14 @@ export function rangePicker() {
         intervals,
         range.intervals.map((interval) => option(interval, `By ${interval}`, range.interval)),
       );
-      intervals.hidden = range.intervals.length < 2;
+      [ranges.hidden, intervals.hidden] = [false, range.intervals.length < 2];
     },
   };
 }
 
-/** @param {Range} range */
-function chooseDays(range) {
-  const days = daysOf(range);
+/** @param {StatsView} view */
+function chooseDays({ range, calendar }) {
+  const days = daysOf(range, calendar);
   const limits = { type: "date", required: true, min: "2000-01-01", max: "2199-12-31" };
   const [from, to] = [input("from", days.from, limits), input("to", days.to, limits)];
   async function action() {
@@ -56,7 +59,7 @@ function chooseDays(range) {
   ask(
     { title: "Choose days", verb: "Show", action },
     h("div", "columns", field("First day", from), field("Last day", to)),
-    h("p", "hint", `Days are in your time zone, ${ZONE}.`),
+    h("p", "hint", `Days are in the time zone ${calendar.zone}.`),
   );
 }
 

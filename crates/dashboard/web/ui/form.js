@@ -88,8 +88,15 @@ export const input = (name, value, attributes) =>
 
 /** Not of type `url`, which would refuse `example.com/x`.
  * @param {string} name @param {string | null | undefined} value @param {Attributes} [attributes] */
-export const urlInput = (name, value, attributes) =>
-  input(name, value, { inputmode: "url", placeholder: "https://example.com/page", ...attributes });
+export function urlInput(name, value, attributes) {
+  const box = input(name, value, { inputmode: "url", placeholder: "https://example.com/page", ...attributes });
+  // A box joins pasted lines with spaces, and they would pass for one URL.
+  const complaint = "These are several URLs. Enter one here; a list can be saved as a file and imported.";
+  box.addEventListener("input", () =>
+    box.setCustomValidity(/\s(https?:\/\/|www\.)/i.test(box.value.trim()) ? complaint : ""),
+  );
+  return box;
+}
 
 /** @param {string} name @param {[value: string, label: string][]} options @param {string | null} [value] @param {Attributes} [attributes] */
 export const select = (name, options, value, attributes) =>
