@@ -96,6 +96,28 @@ async fn visitors_are_located_and_their_addresses_are_kept_nowhere(backend: Back
     }
 }
 
+#[tokio::test]
+async fn rules_and_statistics_agree_when_the_header_names_no_country() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, database(Ipv4Addr::new(203, 0, 113, 0), "GB", "Leeds")).unwrap();
+    let flags = [
+        "--trusted-proxies",
+        "127.0.0.1",
+        "--country-header",
+        "Country",
+        "--geoip",
+        file.path().to_str().unwrap(),
+    ];
+    let app = TestApp::on(Backend::Sqlite).flags(&flags).start().await;
+    let rules = json!([{ "url": "https://example.com/gb", "when": { "country": ["GB"] } }]);
+    let code = link(&app, json!({ "rules": rules })).await.text_at("/code");
+    for (header, page) in [("XX", "gb"), ("T1", "gb"), ("FR", "")] {
+        let answer = visit(&app, &code, &[("x-forwarded-for", "203.0.113.9"), ("country", header)]).await;
+        assert_eq!(answer.location(), format!("https://example.com/{page}"));
+    }
+    assert_eq!(breakdown(&app.await_clicks("", 3).await, "country"), "GB=2, FR=1");
+}
+
 #[test]
 fn a_file_that_is_no_database_stops_the_start() {
     let folder = tempfile::tempdir().unwrap();

@@ -140,7 +140,9 @@ async fn rows_pass_the_checks_of_any_link_but_a_long_title_is_only_cut() {
 #[tokio::test]
 async fn shlinks_default_domain_is_the_default_one_unless_its_host_is_registered() {
     let (app, file) = (TestApp::start(Backend::Sqlite).await, std::fs::read(fixture("shlink.csv")).unwrap());
-    assert_eq!(import(&app, "", file.clone()).await.json["new_domains"], json!(["b.example.org"]));
+    let report = import(&app, "", file.clone()).await.json;
+    assert_eq!(report["new_domains"], json!(["b.example.org"]));
+    assert!(report["notes"][0].as_str().unwrap().starts_with("Links on a new domain"), "{report}");
     app.get("/links/0451").await.expect(200);
     app.post("/domains", json!({"name": "s.example.org"})).await.expect(201);
     import(&app, "", file).await.expect(200);
