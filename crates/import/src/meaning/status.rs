@@ -29,13 +29,16 @@ impl Row<'_> {
             let read = |text: &str| named(text, format).ok_or(unknown);
             status = status.max(self.value_at(column, true, read)?.unwrap_or(Status::Open));
         }
+        let flag = |text: &str| {
+            cell::flag(text).map_err(|_| "expected true or false; --column status= leaves this column out")
+        };
         for &(extra, column) in &self.layout.extras {
             let text = self.text_at(column);
             status = status.max(match extra {
                 Extra::Active => {
-                    when(self.value_at(column, true, cell::flag)?.map(|is_active| !is_active), Status::Closed)
+                    when(self.value_at(column, true, flag)?.map(|is_active| !is_active), Status::Closed)
                 }
-                Extra::Closed => when(self.value_at(column, true, cell::flag)?, Status::Closed),
+                Extra::Closed => when(self.value_at(column, true, flag)?, Status::Closed),
                 Extra::ClosedAt => when(Some(!cell::is_blank(text)), Status::Closed),
                 Extra::State => named(text, format).unwrap_or(Status::Open),
                 _ => Status::Open,

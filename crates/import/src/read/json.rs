@@ -10,7 +10,7 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde_json::Value;
 
 use super::text::{Lines, TOO_LONG, Text};
-use super::{Container, Each, MAX_COLUMNS, Record, TOO_WIDE};
+use super::{Container, Each, MAX_COLUMNS, Record, TOO_WIDE, Unreadable};
 use crate::cell_text::trim;
 use crate::{Field, FileError, MAX_ROW_BYTES};
 
@@ -69,7 +69,8 @@ pub(super) fn lines(mut lines: Lines<'_>, each: Each<'_>) -> Result<(), FileErro
                 }
             },
         };
-        each(Record { line: line.number, cells: Err(fault.as_str().into()) }, None)?;
+        let cells = if line.too_long { Vec::new() } else { vec![text.into()] };
+        each(Record { line: line.number, cells: Err(Unreadable { cause: fault, cells }) }, None)?;
     }
     Ok(())
 }

@@ -8,6 +8,8 @@ use crate::{FileError, MAX_ROW_BYTES};
 const COLUMNS: [&str; 6] = ["keyword", "url", "title", "timestamp", "ip", "clicks"];
 /// Of a statement's start, or of a row. YOURLS needs far fewer.
 const MAX_ITEMS: usize = 200;
+/// Each row gets a copy of their names. Plugins add a few columns at most.
+const MAX_COLUMNS: usize = 30;
 
 /// `start` is the file's first lines that are not empty or `#` comments.
 pub(super) fn begins(start: &[String]) -> bool {
@@ -87,7 +89,10 @@ fn table(statement: &[Token]) -> Option<(String, Vec<String>)> {
     let is_column = |name: &String| name.parse::<u32>().is_err();
     let columns = firsts.filter_map(|pair| name(&pair[1])).filter(is_column);
     let is_index = |name: &String| matches!(name.as_str(), "primary" | "key" | "unique" | "index");
-    Some((name(statement[..open].last()?)?, columns.take_while(|name| !is_index(name)).collect()))
+    Some((
+        name(statement[..open].last()?)?,
+        columns.take_while(|name| !is_index(name)).take(MAX_COLUMNS).collect(),
+    ))
 }
 
 fn holds_links(columns: &[String]) -> bool {
