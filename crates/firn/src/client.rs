@@ -46,6 +46,13 @@ pub fn server_url(text: &str) -> Result<Url, &'static str> {
         .ok_or("expected a URL such as http://127.0.0.1:8080")
 }
 
+/// It follows no redirect.
+pub fn http_for(server: &Url) -> reqwest::ClientBuilder {
+    let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    // Plain HTTP must work on a machine that has no certificates.
+    if server.scheme() == "http" { http.tls_certs_only([]) } else { http }
+}
+
 impl Connection {
     pub fn admin_key_file(&self) -> PathBuf {
         self.data_dir.join(ADMIN_KEY_FILE)
@@ -75,15 +82,10 @@ impl Connection {
                 )
             })?,
         };
-        let mut http = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
+        let http = http_for(&self.server)
             .connect_timeout(Duration::from_secs(10))
             .read_timeout(patience)
             .user_agent(concat!("firn/", env!("CARGO_PKG_VERSION")));
-        if self.server.scheme() == "http" {
-            // Plain HTTP must work on a machine that has no certificates.
-            http = http.tls_certs_only([]);
-        }
         let key = key.trim_start_matches('\u{feff}').trim().into();
         Ok(Client { http: http.build()?, server: self.server.as_str().trim_end_matches('/').into(), key })
     }

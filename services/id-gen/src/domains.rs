@@ -14,7 +14,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::destinations::Destinations;
-use crate::error::{Failure, Invalid};
+use crate::error::{Failure, Invalid, from_failures};
 use crate::loops::Loops;
 
 /// Every process holds them all.
@@ -64,14 +64,7 @@ pub(crate) enum DomainError {
     Failed(Failure),
 }
 
-impl<T> From<T> for DomainError
-where
-    Failure: From<T>,
-{
-    fn from(failure: T) -> Self {
-        Self::Failed(failure.into())
-    }
-}
+from_failures!(DomainError);
 
 impl Domains {
     /// Those in use that the actor reaches, in no order.

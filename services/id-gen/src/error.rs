@@ -61,6 +61,21 @@ impl Failure {
     }
 }
 
+/// Lets `?` turn whatever makes a [`Failure`] into the `Failed` of a subject's error.
+macro_rules! from_failures {
+    ($error:ty) => {
+        impl<T> From<T> for $error
+        where
+            $crate::error::Failure: From<T>,
+        {
+            fn from(failure: T) -> Self {
+                Self::Failed(failure.into())
+            }
+        }
+    };
+}
+pub(crate) use from_failures;
+
 /// The domain that a caller names in `field`. None named is the default one.
 pub(crate) async fn domain_named<E: From<Invalid> + From<StoreError>>(
     directory: &Directory,

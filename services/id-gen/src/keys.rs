@@ -11,7 +11,7 @@ use firn_store::registry::Registry;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::error::{Failure, Invalid, domain_named};
+use crate::error::{Failure, Invalid, domain_named, from_failures};
 use crate::ids::minter::Minter;
 use crate::names::name;
 
@@ -48,14 +48,7 @@ pub(crate) enum KeyError {
     Failed(Failure),
 }
 
-impl<T> From<T> for KeyError
-where
-    Failure: From<T>,
-{
-    fn from(failure: T) -> Self {
-        Self::Failed(failure.into())
-    }
-}
+from_failures!(KeyError);
 
 impl Keys {
     /// Oldest first.

@@ -7,7 +7,7 @@ use firn_core::link::Tag;
 use firn_store::Swap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use crate::error::{Failure, Invalid};
+use crate::error::{Failure, Invalid, from_failures};
 use crate::links::{LinkError, LinkFilter, Links};
 use crate::names::name;
 
@@ -35,14 +35,7 @@ pub(crate) enum TagError {
     Failed(Failure),
 }
 
-impl<T> From<T> for TagError
-where
-    Failure: From<T>,
-{
-    fn from(failure: T) -> Self {
-        Self::Failed(failure.into())
-    }
-}
+from_failures!(TagError);
 
 impl Tags {
     /// The first `limit` names beyond `after`. An actor who is held to some domains sees only their links' tags.

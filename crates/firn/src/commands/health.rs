@@ -8,7 +8,7 @@ use firn_runtime::settings::address;
 use serde_json::Value;
 use url::Url;
 
-use crate::client::server_url;
+use crate::client::{http_for, server_url};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -29,10 +29,7 @@ impl Health {
     pub async fn run(self) -> Result<()> {
         let url = self.url()?;
         let server = url.as_str().trim_end_matches('/');
-        let http = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-        // Plain HTTP must work on a machine that has no certificates.
-        let http = if url.scheme() == "http" { http.tls_certs_only([]) } else { http };
-        let http = http.timeout(Duration::from_secs(4)).build()?;
+        let http = http_for(&url).no_proxy().timeout(Duration::from_secs(4)).build()?;
         let asking = async {
             let response = http.get(format!("{server}/readyz")).send().await?;
             reqwest::Result::Ok((response.status(), response.json::<Value>().await?))

@@ -12,7 +12,7 @@ use firn_store::Swap;
 use firn_store::registry::Registry;
 
 pub(crate) use self::lists::{MAX_FILE_BYTES, SkippedLine};
-use crate::error::{Failure, Invalid};
+use crate::error::{Failure, Invalid, from_failures};
 
 pub(crate) struct Blocks {
     pub registry: Registry,
@@ -37,14 +37,7 @@ pub(crate) enum BlockError {
     Failed(Failure),
 }
 
-impl<T> From<T> for BlockError
-where
-    Failure: From<T>,
-{
-    fn from(failure: T) -> Self {
-        Self::Failed(failure.into())
-    }
-}
+from_failures!(BlockError);
 
 impl Blocks {
     /// Those that were blocked one by one: the first `limit` beyond `after`.

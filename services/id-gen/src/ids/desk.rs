@@ -8,7 +8,7 @@ use firn_core::snowflake::{Layout, Parts, WorkerRow};
 use firn_store::workers::WorkerStore;
 
 use super::minter::Minter;
-use crate::error::{Failure, Invalid};
+use crate::error::{Failure, Invalid, from_failures};
 
 /// The most IDs that one call may ask for.
 pub const MAX_BATCH: usize = 10_000;
@@ -30,14 +30,7 @@ pub(crate) enum IdsError {
     Failed(Failure),
 }
 
-impl<T> From<T> for IdsError
-where
-    Failure: From<T>,
-{
-    fn from(failure: T) -> Self {
-        Self::Failed(failure.into())
-    }
-}
+from_failures!(IdsError);
 
 impl Desk {
     /// In rising order.

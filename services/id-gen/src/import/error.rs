@@ -3,7 +3,7 @@
 use firn_access::{Denied, Lapsed};
 use firn_import::FileError;
 
-use crate::error::Failure;
+use crate::error::{Failure, from_failures};
 use crate::links::LinkError;
 
 #[derive(Debug, thiserror::Error)]
@@ -24,11 +24,4 @@ pub(crate) enum ImportError {
     Failed(Failure),
 }
 
-impl<T> From<T> for ImportError
-where
-    Failure: From<T>,
-{
-    fn from(failure: T) -> Self {
-        Self::Failed(failure.into())
-    }
-}
+from_failures!(ImportError);

@@ -3,7 +3,7 @@
 use firn_access::Denied;
 use firn_core::{Code, Link};
 
-use crate::error::{Failure, Invalid};
+use crate::error::{Failure, Invalid, from_failures};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LinkError {
@@ -27,14 +27,7 @@ pub(crate) enum LinkError {
     Failed(Failure),
 }
 
-impl<T> From<T> for LinkError
-where
-    Failure: From<T>,
-{
-    fn from(failure: T) -> Self {
-        Self::Failed(failure.into())
-    }
-}
+from_failures!(LinkError);
 
 impl LinkError {
     pub fn taken_by(holder: &Link) -> Self {
