@@ -1,6 +1,6 @@
 # One program, which is `firn` and, under their names, the three services. With no command it runs `firn serve`.
 
-FROM rust:1.95.0-bookworm AS build
+FROM rust:1.95.0-trixie AS build
 # `dist` makes the fastest program, and takes more than twice as long to build.
 ARG PROFILE=release
 WORKDIR /src
@@ -15,7 +15,7 @@ RUN --mount=type=cache,id=firn-registry,target=/usr/local/cargo/registry \
  && cp "target/$PROFILE/firn" /out/bin/ \
  && for service in id-gen redirect analytics; do ln -s firn "/out/bin/firn-$service"; done
 
-FROM gcr.io/distroless/cc-debian12:nonroot
+FROM gcr.io/distroless/cc-debian13:nonroot
 COPY --from=build /out/bin/ /usr/local/bin/
 # A new volume takes its owner from the folder that it covers.
 COPY --from=build --chown=65532:65532 /out/empty /var/lib/firn

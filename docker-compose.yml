@@ -23,6 +23,8 @@ x-settings: &settings
   FIRN_PUBLIC_URL: ${FIRN_PUBLIC_URL:-http://127.0.0.1:8080}
   FIRN_OPS_LISTEN: 0.0.0.0:9090
   FIRN_LOG_FORMAT: json
+  # Docker lists a replica from the moment it starts, and the gateway passes over one that refuses it.
+  FIRN_CLOSED_UNTIL_READY: "true"
   # The services publish no port, so a visitor reaches them only through the gateway.
   FIRN_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
   OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
@@ -46,7 +48,7 @@ x-service: &service
 
 services:
   gateway:
-    image: nginx:1.28.0
+    image: nginx:1.30.6
     user: "101:101"
     read_only: true
     tmpfs: [/tmp]
@@ -86,6 +88,7 @@ services:
       <<: *settings
       # Long enough for the gateway to turn away, and shorter than the rest that it then gives the replica.
       FIRN_DRAIN_DELAY: 500ms
+      FIRN_SHIP_TIMEOUT: 30s
     # The replicas share the journal, so the clicks of one that dies are shipped by another.
     volumes: ["secrets:/secrets:ro", "journal:/var/lib/firn"]
 
@@ -115,7 +118,10 @@ services:
   scylla:
     image: scylladb/scylla:2026.2.5
     # With the default commit log, a crash loses writes that were acknowledged.
-    command: --smp 1 --memory 1G --overprovisioned 1 --developer-mode 1 --disable-version-check --commitlog-sync=batch
+    # Without --reserve-memory, it would want 1.5 GiB more to be free.
+    command: >-
+      --smp 1 --memory 1G --reserve-memory 256M --overprovisioned 1 --developer-mode 1 --disable-version-check
+      --commitlog-sync=batch
     networks: [backends]
     volumes: ["scylla:/var/lib/scylla"]
     healthcheck:
@@ -128,7 +134,7 @@ services:
     logging: *logging
 
   rabbitmq:
-    image: rabbitmq:4.2.5
+    image: ${FIRN_RABBITMQ_IMAGE:-rabbitmq:4.4.1}
     # Its data is filed under its host name.
     hostname: rabbitmq
     environment:

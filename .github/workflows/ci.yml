@@ -48,6 +48,30 @@ jobs:
       - uses: ./.github/prepare
       - run: cargo xtask compose
 
+  kubernetes:
+    name: The Helm chart, on kind
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with: { fetch-depth: 0 }
+      - uses: ./.github/prepare
+      - uses: azure/setup-helm@v4
+      - uses: helm/kind-action@v1
+        with: { cluster_name: firn }
+      - name: Build this version and the first release
+        run: |
+          docker build --tag firn:new .
+          git archive 745dd09 | docker build --tag firn:old -
+          kind load docker-image --name firn firn:new firn:old
+      - name: Install an ingress controller, and metrics for the autoscaler
+        run: |
+          helm install --wait traefik traefik --repo https://traefik.github.io/charts --set service.spec.type=ClusterIP
+          helm install --wait metrics metrics-server --repo https://kubernetes-sigs.github.io/metrics-server --set 'args={--kubelet-insecure-tls}'
+      - run: |
+          kubectl port-forward service/traefik 8880:80 >/dev/null &
+          cargo xtask kubernetes --image firn:new --old-image firn:old --port 8880
+
   advisories:
     name: Known flaws in dependencies
     runs-on: ubuntu-24.04

@@ -8,16 +8,7 @@ labels:
 
 resources:
   - namespace.yaml
-  - migrate.yaml
-  - id-gen.yaml
-  - redirect.yaml
-  - analytics.yaml
-  - ingress.yaml
-  - network-policies.yaml
-
-patches:
-  - path: service-pod.yaml
-    target: { kind: Deployment }
+  - firn.yaml
 
 images:
   - { name: firn, newTag: 0.1.0 }

@@ -39,11 +39,17 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: rabbitmq
-          image: rabbitmq:4.2.5
+          image: rabbitmq:4.4.1
           # Mounting the volume can open the cookie to the group, and then Erlang refuses it.
           command: [sh, -c, "rm -f /var/lib/rabbitmq/.erlang.cookie && exec rabbitmq-server"]
           env:
             - { name: RABBITMQ_CONFIG_FILE, value: /secrets/rabbitmq.conf }
+            # It would otherwise go by the node's memory, and be killed long before it blocks its publishers.
+            - name: MEMORY_LIMIT
+              valueFrom:
+                resourceFieldRef: { resource: limits.memory }
+            - name: RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS
+              value: -rabbit total_memory_available_override_value $(MEMORY_LIMIT)
           resources:
             requests: { cpu: 200m, memory: 512Mi }
             limits: { memory: 1Gi }

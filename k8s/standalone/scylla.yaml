@@ -49,6 +49,7 @@ spec:
             - --overprovisioned
             - --smp=1
             - --memory=1G
+            - --reserve-memory=256M
             - --commitlog-sync=batch
             - --listen-address=$(POD_IP)
             - --rpc-address=$(POD_IP)

@@ -19,6 +19,8 @@ enum Task {
     Cluster(cluster::Cluster),
     /// Build the image, bring the compose file up, and test it as a user would
     Compose(compose::Compose),
+    /// Install the Helm chart on the cluster that kubectl points at, and scale, upgrade and disturb it under load
+    Kubernetes(chaos::Kubernetes),
     /// Regenerate the Rust in crates/proto
     Codegen(codegen::Codegen),
     /// Inject faults under load, and hold Firn to its promises
@@ -39,6 +41,7 @@ fn main() -> anyhow::Result<()> {
         Task::Test(task) => task.run(),
         Task::Cluster(task) => task.run(),
         Task::Compose(task) => task.run(),
+        Task::Kubernetes(task) => task.run(),
         Task::Codegen(task) => task.run(),
         Task::Chaos(task) => task.run(),
         Task::Overload(task) => task.run(),

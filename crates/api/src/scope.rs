@@ -55,7 +55,8 @@ fn cors(origins: &[String]) -> Cors {
     let cors = Cors::default()
         .allow_any_method()
         .allow_any_header()
-        .expose_headers([ETAG, LOCATION, RETRY_AFTER, HeaderName::from_static("firn-covers-from")])
+        .expose_headers([ETAG, LOCATION, RETRY_AFTER])
+        .expose_headers(["firn-covers-from", "firn-stale-regions"].map(HeaderName::from_static))
         .max_age(3600);
     if origins.iter().any(|origin| origin == "*") {
         cors.allow_any_origin()

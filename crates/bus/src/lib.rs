@@ -77,3 +77,13 @@ pub enum BusError {
     #[error("the batch was not confirmed")]
     Unconfirmed(#[source] BoxError),
 }
+
+/// For a batch that was handed straight to its consumer.
+impl From<ConsumeError> for BusError {
+    fn from(error: ConsumeError) -> Self {
+        match error {
+            ConsumeError::Undecodable(cause) => Self::Rejected(cause),
+            ConsumeError::Later(cause) => Self::Unconfirmed(cause),
+        }
+    }
+}

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use tokio::sync::{broadcast, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Bus, BusError, CHANGES_KEPT, Change, ConsumeError, Consumer};
+use crate::{Bus, BusError, CHANGES_KEPT, Change, Consumer};
 
 /// Covers the moment at start-up between the journal's first batch and the consumer's arrival.
 const CONSUMER_WAIT: Duration = Duration::from_secs(5);
@@ -33,10 +33,7 @@ impl Bus for LocalBus {
             .ok()
             .and_then(|found| found.ok()?.clone())
             .ok_or_else(|| BusError::Unconfirmed("nothing consumes clicks".into()))?;
-        consumer.consume(batch).await.map_err(|error| match error {
-            ConsumeError::Undecodable(cause) => BusError::Rejected(cause),
-            ConsumeError::Later(cause) => BusError::Unconfirmed(cause),
-        })
+        consumer.consume(batch).await.map_err(BusError::from)
     }
 
     async fn consume(&self, consumer: Arc<dyn Consumer>, stop: CancellationToken) {

@@ -1,18 +1,24 @@
-//! A backup is the engine's own blobs, which mean the same in both stores. The manifest comes last, so a restore that is
-//! cut short shows no runs.
+//! A backup is the engine's own blobs, which mean the same in both stores. The manifests come last, so a restore that
+//! is cut short shows no runs.
+
+use std::sync::Arc;
 
 use firn_core::UnixMillis;
-use firn_core::stats::Quarter;
 use firn_core::stats::wire::{Malformed, Put, Reader};
+use firn_core::stats::{Quarter, Shard};
 
 use crate::Result;
 use crate::error::busy;
 use crate::manifest::{Manifest, Run};
 use crate::pins::{PIN_LASTS, Pin};
-use crate::tables::{Entry, Receipt, RunId};
+use crate::snapshot::Snapshot;
+use crate::tables::{Entry, Receipt, RunId, Tables};
 use crate::worker::Worker;
 
-const FORMAT: u8 = 1;
+/// A chunk begins with one of these, the second with its shard, and then has its kind.
+const OF_FIRST_SHARD: u8 = 1;
+const OF_SHARD: u8 = 2;
+
 const PAGES: u8 = 1;
 const ARCHIVED: u8 = 2;
 const RECEIPTS: u8 = 3;
@@ -35,11 +41,19 @@ pub(crate) enum Chunk {
 }
 
 impl Chunk {
-    pub fn decode(chunk: &[u8]) -> Result<Self> {
+    pub fn decode(chunk: &[u8]) -> Result<(Shard, Self)> {
+        match chunk {
+            [OF_FIRST_SHARD, rest @ ..] => Ok((Shard::FIRST, Self::of_kind(rest)?)),
+            [OF_SHARD, shard, rest @ ..] => Ok((Shard(*shard), Self::of_kind(rest)?)),
+            _ => Err(Malformed.into()),
+        }
+    }
+
+    fn of_kind(chunk: &[u8]) -> Result<Self> {
         let mut body = Reader(chunk);
         Ok(match body.array()? {
-            [FORMAT, BEGINNING] => Self::Beginning(i64::from_le_bytes(body.array()?)),
-            [FORMAT, PAGES] => {
+            [BEGINNING] => Self::Beginning(i64::from_le_bytes(body.array()?)),
+            [PAGES] => {
                 let (run, mut pages) = (body.word()? as i64, Vec::new());
                 while !body.is_done() {
                     // A chunk ends with the page that fills it.
@@ -50,30 +64,64 @@ impl Chunk {
                 }
                 Self::Pages(run, pages)
             }
-            [FORMAT, ARCHIVED] => Self::Archived(serde_json::from_slice(body.0)?),
-            [FORMAT, RECEIPTS] => Self::Receipts(serde_json::from_slice(body.0)?),
-            [FORMAT, ENTRY] => {
+            [ARCHIVED] => Self::Archived(serde_json::from_slice(body.0)?),
+            [RECEIPTS] => Self::Receipts(serde_json::from_slice(body.0)?),
+            [ENTRY] => {
                 let (epoch, weight) = (body.number()? as i64, body.number()?);
                 Self::Entry(
                     epoch,
                     Entry { weight, name: body.bytes()?.to_vec(), body: body.bytes()?.to_vec() },
                 )
             }
-            [FORMAT, MANIFEST] => Self::Manifest(body.0.to_vec()),
+            [MANIFEST] => Self::Manifest(body.0.to_vec()),
             _ => return Err(Malformed.into()),
         })
     }
 }
 
-impl Worker {
-    pub fn backup(&self, send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
-        if self.is_empty()? {
-            return Ok(());
+pub(crate) fn save(
+    worker: &Worker,
+    shards: &[Arc<dyn Tables>],
+    mut send: impl FnMut(Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let mut emit = |shard: Shard, kind: u8, body: &[u8]| match shard {
+        Shard::FIRST => send([&[OF_FIRST_SHARD, kind], body].concat()),
+        Shard(number) => send([&[OF_SHARD, number, kind], body].concat()),
+    };
+    let mut saved = Vec::new();
+    for tables in shards {
+        let worker = worker.on(tables.clone());
+        if !worker.is_empty()? {
+            saved.push((tables, worker.save_pinned(|kind, body| emit(tables.shard(), kind, body))?));
         }
+    }
+    // Only a shard's owner surely has all of its receipts. One pass through their table serves all that it owns.
+    saved.sort_by_key(|(tables, _)| tables.owner());
+    for owned in saved.chunk_by(|a, b| a.0.owner() == b.0.owner()) {
+        let mut after = None;
+        loop {
+            let receipts = worker.wait(owned[0].0.receipts(after))?;
+            let Some(last) = receipts.last() else { break };
+            after = Some(last.batch);
+            for (tables, manifest) in owned {
+                let is_saved = |receipt: &&Receipt| {
+                    Shard::of_batch(receipt.batch) == tables.shard() && receipt.epoch < manifest.unflushed
+                };
+                let own: Vec<_> = receipts.iter().filter(is_saved).collect();
+                emit(tables.shard(), RECEIPTS, &serde_json::to_vec(&own)?)?;
+            }
+        }
+    }
+    saved.iter().try_for_each(|(tables, manifest)| emit(tables.shard(), MANIFEST, &manifest.encode()?))
+}
+
+impl Worker {
+    /// Saves the shard's runs and inbox, and answers with the manifest that goes with them.
+    fn save_pinned(&self, emit: impl FnMut(u8, &[u8]) -> Result<()>) -> Result<Manifest> {
         let (since, first_day) = (UnixMillis::now(), self.manifest()?.first_day);
         let mut pin = Pin { backup: rand::random(), since, until: since, first_day };
         self.renew(&mut pin)?;
-        let saved = self.save(&mut pin, send);
+        let saved = self.save(&mut pin, emit);
         // If this fails, the pin lapses.
         let _ = self.change_manifest(|manifest| {
             manifest.unpin(&pin);
@@ -82,8 +130,9 @@ impl Worker {
         saved
     }
 
-    fn save(&self, pin: &mut Pin, mut send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
-        let (mut manifest, entries) = self.snapshot()?;
+    fn save(&self, pin: &mut Pin, mut send: impl FnMut(u8, &[u8]) -> Result<()>) -> Result<Manifest> {
+        let Snapshot { mut manifest, entries, .. } =
+            self.wait(Snapshot::of(self.tables.clone(), &self.caches))?;
         // Days that have expired are not saved, though they may wait to be deleted.
         manifest.raw_clicks.retain(|run| run.day() >= manifest.first_day);
         manifest.archived_days.retain(|&day| day >= manifest.first_day);
@@ -92,7 +141,7 @@ impl Worker {
             if pin.until < UnixMillis::now() + PIN_LASTS / 2 {
                 self.renew(pin)?;
             }
-            send([&[FORMAT, kind], body].concat())
+            send(kind, body)
         };
         emit(BEGINNING, &name.to_le_bytes())?;
         manifest.rollups.iter().try_for_each(|run| self.save_run(run, &mut emit))?;
@@ -104,14 +153,6 @@ impl Worker {
                 }
             }
         }
-        let mut after = None;
-        loop {
-            let mut receipts = self.wait(self.tables.receipts(after))?;
-            let Some(last) = receipts.last() else { break };
-            after = Some(last.batch);
-            receipts.retain(|receipt| receipt.epoch < manifest.unflushed);
-            emit(RECEIPTS, &serde_json::to_vec(&receipts)?)?;
-        }
         for (epoch, entry) in entries {
             let mut body = Vec::new();
             body.put_number(epoch as u64);
@@ -121,12 +162,15 @@ impl Worker {
             emit(ENTRY, &body)?;
         }
         let (flushing, compacting, retired, pins, pinned_until) = Default::default();
-        let restored_from = Some(name);
-        emit(
-            MANIFEST,
-            &Manifest { flushing, compacting, retired, pins, pinned_until, restored_from, ..manifest }
-                .encode()?,
-        )
+        Ok(Manifest {
+            flushing,
+            compacting,
+            retired,
+            pins,
+            pinned_until,
+            restored_from: Some(name),
+            ..manifest
+        })
     }
 
     fn save_run(&self, run: &Run, emit: &mut impl FnMut(u8, &[u8]) -> Result<()>) -> Result<()> {
@@ -155,8 +199,8 @@ impl Worker {
         renewed.map(drop)
     }
 
-    pub fn restore(&self, chunk: &[u8]) -> Result<()> {
-        match Chunk::decode(chunk)? {
+    pub fn restore(&self, chunk: Chunk) -> Result<()> {
+        match chunk {
             Chunk::Beginning(backup) => self.make_way(backup),
             Chunk::Pages(run, pages) => self.wait(self.tables.put_pages(run, pages)),
             Chunk::Archived(run) => {

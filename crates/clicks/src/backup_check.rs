@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use firn_core::stats::wire::{self, Malformed, Reader};
-use firn_core::stats::{Block, Quarter, Rollup};
+use firn_core::stats::{Block, Quarter, Rollup, Shard};
 
 use crate::backup::Chunk;
 use crate::cells::{Counts, next_cell};
@@ -20,7 +20,10 @@ const DAMAGED: &str = "a chunk of its statistics is cut or damaged";
 const MISSING: &str = "a part of its statistics is missing";
 
 #[derive(Default)]
-pub struct BackupCheck {
+pub struct BackupCheck(HashMap<Shard, ShardCheck>);
+
+#[derive(Default)]
+struct ShardCheck {
     stage: Stage,
     runs: HashMap<RunId, Pages>,
     archived: Vec<Run>,
@@ -45,7 +48,18 @@ struct Pages {
 
 impl BackupCheck {
     pub fn chunk(&mut self, chunk: &[u8]) -> Result<(), &'static str> {
-        match (Chunk::decode(chunk).map_err(|_| DAMAGED)?, &self.stage) {
+        let (shard, chunk) = Chunk::decode(chunk).map_err(|_| DAMAGED)?;
+        self.0.entry(shard).or_default().chunk(chunk)
+    }
+
+    pub fn finish(&self) -> Result<(), &'static str> {
+        if self.0.values().any(|shard| shard.stage == Stage::Within) { Err(MISSING) } else { Ok(()) }
+    }
+}
+
+impl ShardCheck {
+    fn chunk(&mut self, chunk: Chunk) -> Result<(), &'static str> {
+        match (chunk, &self.stage) {
             (Chunk::Beginning(_), Stage::Before) => self.stage = Stage::Within,
             (Chunk::Beginning(_), _) | (_, Stage::Before | Stage::After) => {
                 return Err("the chunks of its statistics are out of order");
@@ -69,12 +83,8 @@ impl BackupCheck {
         Ok(())
     }
 
-    pub fn finish(&self) -> Result<(), &'static str> {
-        if self.stage == Stage::Within { Err(MISSING) } else { Ok(()) }
-    }
-
     fn manifest(&mut self, manifest: &Manifest) -> Result<(), &'static str> {
-        let is_sane = |number: &i64| (0..1 << 60).contains(number);
+        let is_sane = |number: &i64| (0..1 << 47).contains(number);
         let is_whole = [manifest.revision, manifest.revisions_before, manifest.unflushed, manifest.open]
             .iter()
             .all(is_sane)

@@ -1,6 +1,7 @@
 //! The pages of a run of rollups hold cells, each a key and a value. Two values under one key can always be added.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 
 use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
@@ -10,12 +11,15 @@ use crate::Result;
 use crate::job::Job;
 use crate::key::{Key, Scope};
 use crate::manifest::Run;
-use crate::pages::RunWriter;
+use crate::pages::{PAGES_A_READ, Place, RunWriter};
+use crate::tables::RunId;
 use crate::wanted::Wanted;
 use crate::worker::Worker;
 
 /// Before compression. A page ends with the cell that passes it.
 const PAGE_BYTES: usize = 32 << 10;
+/// For one report. While one waits for its pages, another adds its own up.
+const MAX_THREADS: usize = 4;
 
 pub(crate) struct CellWriter<'j, 'w> {
     run: RunWriter<'j, 'w>,
@@ -66,23 +70,71 @@ pub(crate) fn next_cell<'a>(page: &mut Reader<'a>) -> Result<Option<(Key, &'a [u
     if page.is_done() { Ok(None) } else { Ok(Some((Key(u128::from_be_bytes(page.array()?)), page.bytes()?))) }
 }
 
+/// The cells that a read wants of each run, and the pages that may hold them.
+struct Plan {
+    wanted: foldhash::HashMap<RunId, Vec<Wanted>>,
+    pages: Vec<Place>,
+}
+
 impl Worker {
     /// Visits the cells that `plan` wants of each run.
     pub fn each_cell(
         &self,
         runs: &[Run],
         plan: impl Fn(&Run) -> Vec<Wanted>,
+        visit: impl FnMut(Key, &[u8]) -> Result<(), Malformed>,
+    ) -> Result<()> {
+        let plan = self.plan(runs, plan)?;
+        self.visit_cells(&plan, &plan.pages, visit)
+    }
+
+    /// [`Worker::each_cell`] on several threads if there are many pages. Each thread adds to a sum of its own.
+    pub fn sum_cells<S: Default + Send>(
+        &self,
+        runs: &[Run],
+        plan: impl Fn(&Run) -> Vec<Wanted>,
+        add: impl Fn(&mut S, Key, &[u8]) -> Result<(), Malformed> + Sync,
+    ) -> Result<Vec<S>> {
+        let plan = self.plan(runs, plan)?;
+        let threads = (plan.pages.len() / PAGES_A_READ).clamp(1, MAX_THREADS);
+        // In a fixed order, so that the same report gives the same answer even where rare values are dropped.
+        let share = |thread| {
+            let mut sum = S::default();
+            for pages in plan.pages.chunks(PAGES_A_READ).skip(thread).step_by(threads) {
+                self.visit_cells(&plan, pages, |key, value| add(&mut sum, key, value))?;
+            }
+            Ok(sum)
+        };
+        std::thread::scope(|scope| {
+            let others: Vec<_> = (1..threads).map(|thread| scope.spawn(move || share(thread))).collect();
+            let own = share(0);
+            let others =
+                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            [own].into_iter().chain(others).collect()
+        })
+    }
+
+    fn plan(&self, runs: &[Run], plan: impl Fn(&Run) -> Vec<Wanted>) -> Result<Plan> {
+        let runs: Vec<_> =
+            runs.iter().map(|run| (run, plan(run))).filter(|(_, wanted)| !wanted.is_empty()).collect();
+        self.prefetch_indexes(runs.iter().map(|(run, _)| *run))?;
+        let mut plan = Plan { wanted: foldhash::HashMap::default(), pages: Vec::new() };
+        for (run, wanted) in runs {
+            plan.pages.extend(self.pages_with(run, &wanted)?);
+            plan.wanted.insert(run.id, wanted);
+        }
+        Ok(plan)
+    }
+
+    fn visit_cells(
+        &self,
+        plan: &Plan,
+        pages: &[Place],
         mut visit: impl FnMut(Key, &[u8]) -> Result<(), Malformed>,
     ) -> Result<()> {
-        let (mut plans, mut pages) = (foldhash::HashMap::default(), Vec::new());
-        for (run, wanted) in runs.iter().map(|run| (run, plan(run))).filter(|(_, wanted)| !wanted.is_empty())
-        {
-            pages.extend(self.pages_with(run, &wanted)?);
-            plans.insert(run.id, wanted);
-        }
-        for page in self.read(pages) {
+        for page in self.read_rollups(pages.to_vec(), PAGES_A_READ) {
             let ((run, _), packed) = page?;
-            let (wanted, raw) = (&plans[&run], wire::unpack(&packed)?);
+            let (wanted, raw) = (&plan.wanted[&run], wire::unpack(&packed)?);
             let mut cells = Reader(&raw);
             while let Some((key, value)) = next_cell(&mut cells)? {
                 if wanted.iter().any(|wanted| wanted.admits(key)) {

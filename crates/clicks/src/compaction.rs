@@ -32,7 +32,6 @@ enum Task {
 
 impl Worker {
     pub fn compact(&self, now: UnixMillis, expiry: Expiry) -> Result<()> {
-        self.wait(self.tables.forget(expiry.forget_until))?;
         let (first_day, mut erase_after) = (Quarter::of(expiry.erase_before).day(), Instant::now());
         loop {
             self.delete_retired(now)?;

@@ -2,49 +2,61 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use firn_core::stats::{Block, Quarter};
+use firn_core::stats::{Block, Quarter, Shard};
 use firn_core::{Domain, Link, UnixMillis};
+use futures_util::future::try_join_all;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, StreamExt};
+use rand::seq::SliceRandom;
 use tokio::sync::{Semaphore, mpsc};
 
+use crate::backup;
 use crate::caches::Caches;
 use crate::error::busy;
-use crate::inbox::{self, Note, Packed};
+use crate::inbox::{Note, Packed};
 use crate::manifest::Manifest;
-use crate::tables::{Entry, Tables};
+use crate::snapshot::{Snapshot, StaleRegions};
+use crate::tables::{Shards, Tables};
 use crate::view::View;
-use crate::worker::Worker;
+use crate::worker::{Purpose, Worker};
+use crate::writer::Writer;
 use crate::{Batch, Enough, Expiry, Position, Question, Rank, Ranked, Report};
 use crate::{Error, Result};
 
-/// Each holds the inbox in memory.
+/// Each holds the inboxes in memory.
 const READS_AT_ONCE: usize = 4;
 const READ_WITHIN: Duration = Duration::from_secs(100);
-const WRITE_WITHIN: Duration = Duration::from_secs(20);
-const FULL_INBOX_PAUSE: Duration = Duration::from_millis(10);
-const NOTES_AN_ENTRY: usize = 16_384;
+/// So that one slow shard does not hold up the rest.
+const SHARDS_AT_ONCE: usize = 2;
 
+#[derive(Clone)]
 pub struct Engine {
-    tables: Arc<dyn Tables>,
+    shards: Arc<dyn Shards>,
     caches: Arc<Caches>,
-    read_turns: Semaphore,
+    read_turns: Arc<Semaphore>,
+    /// Without it, a read fails unless it reaches every shard.
+    stale: Option<StaleRegions>,
 }
 
 impl Engine {
-    pub fn over(tables: impl Tables) -> Self {
-        Self { tables: Arc::new(tables), caches: Arc::default(), read_turns: Semaphore::new(READS_AT_ONCE) }
+    pub fn over(shards: impl Shards) -> Self {
+        let (caches, read_turns) = (Caches::new(shards.page_cache_bytes()), Semaphore::new(READS_AT_ONCE));
+        Self { shards: Arc::new(shards), caches: caches.into(), read_turns: read_turns.into(), stale: None }
+    }
+
+    pub fn tolerating(&self, stale: StaleRegions) -> Self {
+        Self { stale: Some(stale), ..self.clone() }
     }
 
     pub async fn record(&self, batch: Batch) -> Result<bool> {
-        let batch = Packed::new(batch);
+        let (writer, batch) = (self.writer(Shard::of_batch(batch.id)).await?, Packed::new(batch));
         let entry = || async {
-            let counted = self.tables.counted(batch.id).await?;
+            let counted = writer.tables.counted(batch.id).await?;
             Ok((counted < batch.length).then(|| batch.entry(counted)))
         };
-        self.put(entry).await
+        writer.put(entry).await
     }
 
     pub async fn record_imported(&self, links: &[Link]) -> Result<()> {
@@ -89,48 +101,80 @@ impl Engine {
     }
 
     pub async fn kept_from(&self) -> Result<Quarter> {
-        Ok(Quarter::first_of_day(Manifest::decode(self.tables.manifest().await?)?.first_day))
+        let first_day = self.nearest_manifests().await?.iter().map(|manifest| manifest.first_day).max();
+        Ok(Quarter::first_of_day(first_day.unwrap_or(0)))
     }
 
     pub async fn salt(&self, day: u32, until: UnixMillis) -> Result<[u8; 16]> {
-        let salt = self.tables.salt(day, rand::random(), until).await?;
+        let salt = self.shards.salt(day, rand::random(), until).await?;
         salt.try_into().map_err(|_| Error::Corrupt("a salt is 16 bytes".into()))
     }
 
     pub async fn flush(&self, now: UnixMillis, enough: Enough) -> Result<()> {
-        self.work(move |worker| worker.flush_if(now, enough)).await
+        self.on_our_shards(move |worker| worker.flush_if(now, enough)).await
     }
 
     pub async fn compact(&self, now: UnixMillis, expiry: Expiry) -> Result<()> {
-        self.work(move |worker| worker.compact(now, expiry)).await
+        self.shards.forget(expiry.forget_until).await?;
+        let first = self.shards.one(Shard::FIRST).await?;
+        // A region that is cut off still compacts its own shards.
+        let purges = first.manifest().await.and_then(Manifest::decode).ok().map(Arc::new);
+        self.on_our_shards(move |worker| {
+            let purges = purges.as_ref().filter(|_| worker.tables.shard() != Shard::FIRST);
+            let copied =
+                purges.map_or(Ok(()), |purges| worker.copy_purges(&worker.on(first.clone()), purges));
+            worker.compact(now, expiry).and(copied)
+        })
+        .await
     }
 
     pub async fn oldest_day(&self) -> Result<Option<UnixMillis>> {
-        let days = Manifest::decode(self.tables.manifest().await?)?.days(&Quarter::ALL);
-        Ok(days.last().map(|&day| Quarter::first_of_day(day).start()))
+        let manifests = self.nearest_manifests().await?;
+        let oldest = manifests.iter().flat_map(|manifest| manifest.days(&Quarter::ALL)).min();
+        Ok(oldest.map(|day| Quarter::first_of_day(day).start()))
     }
 
     pub fn backup(&self) -> BoxStream<'static, Result<Vec<u8>>> {
-        let (sender, mut chunks) = mpsc::channel(4);
+        let ((sender, mut chunks), engine) = (mpsc::channel(4), self.clone());
         let send = move |chunk| sender.blocking_send(chunk).map_err(|_| busy("the backup was abandoned"));
-        let failure =
-            self.work(|worker| worker.backup(send)).into_stream().filter_map(async |end| end.err().map(Err));
+        let saving = async move {
+            let shards = engine.shards.all().await?;
+            engine.work(shards[0].clone(), move |worker| backup::save(worker, &shards, send)).await
+        };
+        let failure = saving.into_stream().filter_map(async |end| end.err().map(Err));
         stream::select(stream::poll_fn(move |context| chunks.poll_recv(context)).map(Ok), failure).boxed()
     }
 
     pub async fn restore(&self, chunk: Vec<u8>) -> Result<()> {
-        self.work(move |worker| worker.restore(&chunk)).await
+        let (shard, chunk) = backup::Chunk::decode(&chunk)?;
+        self.work(self.shards.one(shard).await?, move |worker| worker.restore(chunk)).await
     }
 
     pub async fn is_empty(&self) -> Result<bool> {
-        self.work(Worker::is_empty).await
+        let shards = self.shards.all().await?.into_iter().map(|tables| self.work(tables, Worker::is_empty));
+        Ok(!try_join_all(shards).await?.contains(&false))
     }
 
     fn work<R: Send + 'static, W: FnOnce(&Worker) -> Result<R> + Send + 'static>(
         &self,
+        tables: Arc<dyn Tables>,
         work: W,
     ) -> impl Future<Output = Result<R>> + use<R, W> {
-        Worker::run(self.tables.clone(), self.caches.clone(), work)
+        Worker::run(tables, self.caches.clone(), work)
+    }
+
+    /// Tries every shard, whatever fails. The order is random, so replicas seldom ask for the same lease.
+    async fn on_our_shards(
+        &self,
+        work: impl Fn(&Worker) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<()> {
+        let (mut shards, work) = (self.shards.all().await?, Arc::new(work));
+        shards.retain(|tables| tables.is_ours());
+        shards.shuffle(&mut rand::rng());
+        let jobs: Vec<_> = (shards.into_iter().zip(std::iter::repeat(work)))
+            .map(|(tables, work)| self.work(tables, move |worker| work(worker)).boxed())
+            .collect();
+        stream::iter(jobs).buffer_unordered(SHARDS_AT_ONCE).collect::<Vec<_>>().await.into_iter().collect()
     }
 
     async fn read<R: Send + 'static>(
@@ -139,48 +183,29 @@ impl Engine {
     ) -> Result<R> {
         let in_turn = async {
             let _turn = self.read_turns.acquire().await;
-            self.work(|worker| read(&worker.view()?)).await
+            let snapshot = |tables| Snapshot::or_copy(tables, &self.caches, self.stale.as_ref());
+            let snapshots = try_join_all(self.shards.all().await?.into_iter().map(snapshot)).await?;
+            let is_stale = snapshots.iter().any(|snapshot| snapshot.is_stale);
+            let purpose = if is_stale { Purpose::StaleReport } else { Purpose::Report };
+            let first = snapshots[0].tables.clone();
+            self.work(first, move |worker| read(&View::new(&worker.with_purpose(purpose), snapshots)?)).await
         };
         tokio::time::timeout(READ_WITHIN, in_turn).await.map_err(|_| busy("the report took too long"))?
     }
 
-    /// `entry` is made anew for each epoch that is tried, and is `None` if there is nothing to write.
-    async fn put<F: Future<Output = Result<Option<Entry>>>>(&self, entry: impl Fn() -> F) -> Result<bool> {
-        let deadline = Instant::now() + WRITE_WITHIN;
-        let mut epoch = self.tables.open_epoch().await?;
-        while Instant::now() < deadline {
-            let (written_in, weight) = *self.caches.written.lock();
-            if written_in == epoch && weight >= inbox::FULL {
-                // Writers cannot outrun the flushing, so the inbox stays small enough to read and to flush.
-                if !self.work(move |worker| worker.flush(UnixMillis::now(), epoch)).await? {
-                    tokio::time::sleep(FULL_INBOX_PAUSE).await;
-                }
-                epoch = self.tables.open_epoch().await?;
-                continue;
-            }
-            let Some(entry) = entry().await? else { return Ok(false) };
-            let weight = entry.weight;
-            self.tables.put_entry(epoch, entry).await?;
-            self.note_written(epoch, weight);
-            if std::mem::replace(&mut epoch, self.tables.open_epoch().await?) == epoch {
-                return Ok(true);
-            }
-        }
-        Err(Error::Unconfirmed("the inbox of the statistics stayed full".into()))
+    /// For what changes once a day, so that this region's copy will do.
+    async fn nearest_manifests(&self) -> Result<Vec<Manifest>> {
+        let read = async |tables: Arc<dyn Tables>| {
+            Manifest::decode(tables.local_copy().map_or(tables, |copy| copy.tables).manifest().await?)
+        };
+        try_join_all(self.shards.all().await?.into_iter().map(read)).await
     }
 
-    fn note_written(&self, epoch: i64, weight: u64) {
-        let mut written = self.caches.written.lock();
-        // A slow writer may come with the epoch before. Only a restore goes back further.
-        if written.0 != epoch + 1 {
-            *written = (epoch, weight + if written.0 == epoch { written.1 } else { 0 });
-        }
+    async fn writer(&self, shard: Shard) -> Result<Writer<'_>> {
+        Ok(Writer { tables: self.shards.one(shard).await?, caches: &self.caches })
     }
 
     async fn put_notes(&self, notes: &[Note]) -> Result<()> {
-        for notes in notes.chunks(NOTES_AN_ENTRY) {
-            self.put(|| async { Ok(Some(Note::entry(notes))) }).await?;
-        }
-        Ok(())
+        self.writer(Shard::FIRST).await?.put_notes(notes).await
     }
 }

@@ -11,6 +11,7 @@ use crate::cells::{CellWriter, Count, Counts};
 use crate::job::Job;
 use crate::key::{Family, Key, Scope, miss_scope};
 use crate::manifest::{self, Manifest, Run};
+use crate::snapshot::{self, Snapshot};
 use crate::view::{DomainScopes, View};
 use crate::worker::Worker;
 use crate::{Enough, compaction, inbox, raw_clicks};
@@ -19,19 +20,19 @@ impl Worker {
     pub fn flush_if(&self, now: UnixMillis, enough: Enough) -> Result<()> {
         let manifest = self.manifest()?;
         let least = if enough == Enough::Anything { 1 } else { inbox::FULL };
-        let depth = self.inbox_depth(&manifest)?;
-        self.caches.metrics.observe(&manifest, depth, compaction::is_due(&manifest, now));
-        if manifest.unflushed < manifest.open {
+        let weight = |epoch| self.wait(self.tables.weight(epoch));
+        let closed =
+            if manifest.unflushed < manifest.open { Some(weight(manifest.unflushed)?) } else { None };
+        let open = weight(manifest.open)?;
+        let (depth, is_due) = (open + closed.unwrap_or(0), compaction::is_due(&manifest, now));
+        self.caches.metrics.observe(self.tables.shard(), &manifest, depth, is_due);
+        if closed.is_some() {
             self.flush(now, manifest.unflushed)?;
         }
-        if self.wait(self.tables.weight(manifest.open))? >= least {
+        if open >= least {
             self.flush(now, manifest.open)?;
         }
         Ok(())
-    }
-
-    fn inbox_depth(&self, manifest: &Manifest) -> Result<u64> {
-        (manifest.unflushed..=manifest.open).map(|epoch| self.wait(self.tables.weight(epoch))).sum()
     }
 
     /// Flushes the oldest epoch, unless it is later than `epoch` or another is at it. Says whether it did.
@@ -51,10 +52,14 @@ impl Worker {
             return Ok(false);
         };
 
-        let view = View::new(self, manifest, self.entries(unflushed..=unflushed)?)?;
-        let mut block = Block::default();
-        block.rows.reserve_exact(view.inbox.rows);
-        for part in view.inbox.blocks() {
+        let entries = self.wait(snapshot::entries(&*self.tables, unflushed..=unflushed))?;
+        let view = View::new(
+            self,
+            vec![Snapshot { tables: self.tables.clone(), manifest, entries, is_stale: false }],
+        )?;
+        let (inbox, mut block) = (&view.first().inbox, Block::default());
+        block.rows.reserve_exact(inbox.rows);
+        for part in inbox.blocks() {
             let part = part?;
             block.extend(&part, &part.rows);
         }
@@ -64,8 +69,8 @@ impl Worker {
         let raw_clicks = raw_clicks::write(&mut job, &block)?;
         job.commit(rollups.as_slice(), &raw_clicks, |manifest| {
             manifest.unflushed = manifest.open;
-            manifest.receipts.clone_from(&view.inbox.receipts);
-            manifest.has_imports |= view.inbox.notes.iter().any(|note| note.imported_clicks.is_some());
+            manifest.receipts.clone_from(&inbox.receipts);
+            manifest.has_imports |= inbox.notes.iter().any(|note| note.imported_clicks.is_some());
             if !view.newly_purged.is_empty() {
                 manifest.purged_before = manifest.open;
             }
@@ -134,7 +139,8 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
     }
     let imported =
         view.imported_changes()?.into_iter().map(|(scope, change)| (Family::Imported, scope, change));
-    let purged = view.newly_purged.iter().map(|&link| (Family::Purged, link, view.manifest.unflushed as u64));
+    let epoch = view.first().manifest.unflushed as u64;
+    let purged = view.newly_purged.iter().map(|&link| (Family::Purged, link, epoch));
     for (family, scope, number) in imported.chain(purged) {
         value.clear();
         value.put_number(number);

@@ -4,6 +4,8 @@
 //! *runs* of rollups and of raw clicks, and *compaction* merges runs as they pile up. One row, the *manifest*, says
 //! which runs count and where the inbox begins. It changes only by compare-and-set, so a click is in the inbox or in
 //! one run, whatever crashes, repeats or races.
+//!
+//! Each *shard* is such a tree, so that several processes can flush at once. A report adds all of them up.
 
 mod backup;
 mod backup_check;
@@ -22,16 +24,20 @@ mod merge;
 mod metrics;
 mod pages;
 mod pins;
+mod purges;
 mod ranking;
 mod raw_clicks;
 mod report;
+mod snapshot;
 pub mod tables;
 mod types;
 mod view;
 mod wanted;
 mod worker;
+mod writer;
 
 pub use backup_check::BackupCheck;
 pub use engine::Engine;
 pub use error::{Error, Result};
+pub use snapshot::StaleRegions;
 pub use types::{Batch, Enough, Expiry, Position, Question, Rank, Ranked, Report, Subject};

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::ops::Range;
 
+use bytes::Bytes;
 use firn_core::stats::wire::{self, Malformed, Put, Reader};
 use firn_core::stats::{Quarter, Rollup};
 
@@ -12,11 +13,14 @@ use crate::cells::{CellWriter, Count, Counts, next_cell};
 use crate::job::Job;
 use crate::key::{Family, Key};
 use crate::manifest::{self, Run};
-use crate::tables::RunId;
+use crate::pages::{PAGES_A_READ, Place};
 use crate::wanted::{Scopes, Wanted};
 use crate::worker::Worker;
 
-type Pages<'a> = Box<dyn Iterator<Item = Result<((RunId, u32), Vec<u8>)>> + 'a>;
+/// Bounds the pages that the cursors of one walk hold, however many there are.
+const PAGES_A_WALK: usize = 1024;
+
+type Pages<'a> = Box<dyn Iterator<Item = Result<(Place, Bytes)>> + 'a>;
 
 /// The wanted cells of one run.
 pub(crate) struct Cursor<'a> {
@@ -29,10 +33,26 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(worker: &'a Worker, run: &Run, wanted: Wanted) -> Result<Self> {
-        let pages = Box::new(worker.read(worker.pages_with(run, std::slice::from_ref(&wanted))?));
-        let mut cursor = Self { pages, wanted, page: Vec::new(), key: None, value: 0..0 };
-        cursor.advance().map(|()| cursor)
+    /// One for each run and what is wanted of it.
+    pub fn over(worker: &'a Worker, runs: Vec<(&Run, Wanted)>) -> Result<Vec<Self>> {
+        worker.prefetch_indexes(runs.iter().map(|(run, _)| *run))?;
+        let at_once = (PAGES_A_WALK / runs.len().max(1)).clamp(2, PAGES_A_READ);
+        let (mut firsts, mut cursors) = (Vec::new(), Vec::new());
+        for (run, wanted) in runs {
+            let mut places = worker.pages_with(run, std::slice::from_ref(&wanted))?.into_iter();
+            let Some(first) = places.next() else { continue };
+            let pages = Box::new(worker.read_rollups(places.collect(), at_once));
+            firsts.push(first);
+            cursors.push((first, Self { pages, wanted, page: Vec::new(), key: None, value: 0..0 }));
+        }
+        // Together, since many runs have one page to read.
+        let firsts =
+            worker.read_rollups(firsts, PAGES_A_READ).collect::<Result<foldhash::HashMap<_, _>>>()?;
+        let begin = |(first, mut cursor): (Place, Self)| {
+            cursor.page = firsts.get(&first).map(|page| wire::unpack(page)).transpose()?.unwrap_or_default();
+            cursor.advance().map(|()| cursor)
+        };
+        cursors.into_iter().map(begin).collect()
     }
 
     pub fn cell(&self) -> Option<(Key, &[u8])> {
@@ -90,8 +110,8 @@ pub(crate) fn merge_rollups(job: &mut Job<'_>, runs: &[Run]) -> Result<Option<Ru
         // A run that lacks this family lies within one period of a finer one, whose cells stand in.
         let source =
             |run: &Run| if family <= Family::SixteenDays { family.min(run.coarsest()) } else { family };
-        let cursor = |run| Cursor::new(worker, run, Wanted::ever(source(run), &Scopes::all()));
-        let mut cursors = runs.iter().map(cursor).collect::<Result<Vec<_>>>()?;
+        let wanted = runs.iter().map(|run| (run, Wanted::ever(source(run), &Scopes::all())));
+        let mut cursors = Cursor::over(worker, wanted.collect())?;
         let rank = |key: Key| Key::new(family, key.scope(), key.quarter());
         walk(&mut cursors, rank, |key, cells, count| {
             let mut values = cells.map(|(_, value)| value);

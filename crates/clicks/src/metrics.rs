@@ -1,15 +1,19 @@
 //! The engine's gauges. Only a process that looks after the inbox reports them.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use firn_core::stats::Shard;
 use opentelemetry::KeyValue;
 use parking_lot::Mutex;
 
 use crate::manifest::Manifest;
 
 #[derive(Default)]
-pub(crate) struct Metrics(OnceLock<Arc<Mutex<Reading>>>);
+pub(crate) struct Metrics(OnceLock<Readings>);
+
+type Readings = Arc<Mutex<BTreeMap<Shard, Reading>>>;
 
 #[derive(Default)]
 struct Reading {
@@ -21,8 +25,9 @@ struct Reading {
 }
 
 impl Metrics {
-    pub fn observe(&self, manifest: &Manifest, inbox_depth: u64, compaction_is_due: bool) {
-        let mut reading = self.0.get_or_init(register).lock();
+    pub fn observe(&self, shard: Shard, manifest: &Manifest, inbox_depth: u64, compaction_is_due: bool) {
+        let mut readings = self.0.get_or_init(register).lock();
+        let reading = readings.entry(shard).or_default();
         *reading = Reading {
             inbox_depth,
             rollup_runs: manifest.rollups.len(),
@@ -32,31 +37,38 @@ impl Metrics {
     }
 }
 
-fn register() -> Arc<Mutex<Reading>> {
-    let (meter, reading) = (opentelemetry::global::meter("firn"), Arc::<Mutex<Reading>>::default());
-    let [for_inbox, for_runs, for_lag] = [(); 3].map(|()| reading.clone());
+fn register() -> Readings {
+    let (meter, readings) = (opentelemetry::global::meter("firn"), Readings::default());
+    let [for_inbox, for_runs, for_lag] = [(); 3].map(|()| readings.clone());
     meter
         .u64_observable_gauge("firn.clicks.inbox_depth")
-        .with_description("Clicks that wait in the inbox to be flushed. A small batch counts as 256")
-        .with_callback(move |gauge| gauge.observe(for_inbox.lock().inbox_depth, &[]))
+        .with_description("Clicks that wait in the inboxes to be flushed. A small batch counts as 256")
+        .with_callback(move |gauge| {
+            gauge.observe(for_inbox.lock().values().map(|shard| shard.inbox_depth).sum(), &[]);
+        })
         .build();
     meter
         .u64_observable_gauge("firn.clicks.runs")
-        .with_description("Runs in the manifest")
+        .with_description("Runs in the manifests")
         .with_callback(move |gauge| {
-            let reading = for_runs.lock();
-            for (kind, runs) in [("rollups", reading.rollup_runs), ("raw_clicks", reading.raw_runs)] {
+            let shards = for_runs.lock();
+            let rollups: usize = shards.values().map(|shard| shard.rollup_runs).sum();
+            let raw_clicks = shards.values().map(|shard| shard.raw_runs).sum();
+            for (kind, runs) in [("rollups", rollups), ("raw_clicks", raw_clicks)] {
                 gauge.observe(runs as u64, &[KeyValue::new("kind", kind)]);
             }
         })
         .build();
     meter
         .f64_observable_gauge("firn.clicks.compaction_lag")
-        .with_description("For how long compaction has had work waiting")
+        .with_description(
+            "For how long compaction has had work waiting, in the shard that has waited longest",
+        )
         .with_unit("s")
         .with_callback(move |gauge| {
-            gauge.observe(for_lag.lock().due_since.map_or(0.0, |since| since.elapsed().as_secs_f64()), &[])
+            let earliest = for_lag.lock().values().filter_map(|shard| shard.due_since).min();
+            gauge.observe(earliest.map_or(0.0, |since| since.elapsed().as_secs_f64()), &[]);
         })
         .build();
-    reading
+    readings
 }

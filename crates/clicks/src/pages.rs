@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use firn_core::UnixMillis;
 
 use crate::Result;
@@ -12,10 +13,13 @@ use crate::key::Key;
 use crate::manifest::Run;
 use crate::tables::{PAGES_A_WRITE, RunId};
 use crate::wanted::Wanted;
-use crate::worker::Worker;
+use crate::worker::{Purpose, Worker};
 
 const BOUNDS_A_PAGE: usize = 4096;
-const PAGES_A_READ: usize = 32;
+pub(crate) const PAGES_A_READ: usize = 32;
+
+/// A run, and the number of a page in it.
+pub(crate) type Place = (RunId, u32);
 
 pub(crate) struct RunWriter<'j, 'w> {
     job: &'j mut Job<'w>,
@@ -82,41 +86,92 @@ impl Run {
 
 impl Worker {
     /// In order, each once.
-    pub fn pages_with(&self, run: &Run, wanted: &[Wanted]) -> Result<Vec<(RunId, u32)>> {
-        let index = self.index(run)?;
+    pub fn pages_with(&self, run: &Run, wanted: &[Wanted]) -> Result<Vec<Place>> {
+        let index = match self.caches.indexes.get(&run.id) {
+            Some(index) => index,
+            None => self.read_indexes(&[run])?.pop().unwrap_or_default(),
+        };
         let mut pages: Vec<_> = wanted.iter().flat_map(|wanted| wanted.pages(&index)).collect();
         pages.sort_unstable();
         pages.dedup();
         Ok(pages.into_iter().map(|page| (run.id, page)).collect())
     }
 
+    /// Spares [`Worker::pages_with`] a trip to the store for each of these runs.
+    pub fn prefetch_indexes<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Result<()> {
+        let unknown: Vec<_> = runs.filter(|run| !self.caches.indexes.contains_key(&run.id)).collect();
+        self.read_indexes(&unknown).map(drop)
+    }
+
     /// Fetches a few pages at a time.
-    pub fn read(
+    pub fn read(&self, pages: Vec<Place>) -> impl Iterator<Item = Result<(Place, Bytes)>> + '_ {
+        in_groups(pages, PAGES_A_READ, |places| self.fetch(places))
+    }
+
+    /// [`Worker::read`] for pages of rollups, which one report keeps for the next.
+    pub fn read_rollups(
         &self,
-        pages: Vec<(RunId, u32)>,
-    ) -> impl Iterator<Item = Result<((RunId, u32), Vec<u8>)>> + '_ {
-        (0..pages.len()).step_by(PAGES_A_READ).flat_map(move |start| {
-            let places = &pages[start..pages.len().min(start + PAGES_A_READ)];
-            let found = |(place, page): (&(RunId, u32), Option<Vec<u8>>)| {
-                Ok((*place, page.ok_or_else(|| busy("a run of statistics was deleted during the read"))?))
+        pages: Vec<Place>,
+        at_once: usize,
+    ) -> impl Iterator<Item = Result<(Place, Bytes)>> + '_ {
+        in_groups(pages, at_once, |places| {
+            let Some(cache) = self.caches.pages.as_ref().filter(|_| self.purpose != Purpose::Upkeep) else {
+                return self.fetch(places);
             };
-            match self.wait(self.tables.pages(places.to_vec())) {
-                Ok(bodies) => places.iter().zip(bodies).map(found).collect(),
-                Err(error) => vec![Err(error)],
+            let mut pages: Vec<_> = places.iter().map(|place| cache.get(place)).collect();
+            let lacking = places.iter().zip(&mut pages).filter(|(_, page)| page.is_none());
+            let (lacking, slots): (Vec<Place>, Vec<_>) = lacking.unzip();
+            for ((&place, slot), page) in lacking.iter().zip(slots).zip(self.fetch(&lacking)?) {
+                *slot = page.inspect(|page| cache.insert(place, page.clone()));
             }
+            Ok(pages)
         })
     }
 
-    fn index(&self, run: &Run) -> Result<Index> {
-        if let Some(index) = self.caches.indexes.get(&run.id) {
-            return Ok(index);
+    /// A page is `None` only if this worker [may lack pages](Worker::may_lack_pages).
+    fn fetch(&self, places: &[Place]) -> Result<Vec<Option<Bytes>>> {
+        let pages = match self.purpose {
+            _ if places.is_empty() => Vec::new(),
+            Purpose::Upkeep => self.wait(self.tables.pages(places.to_vec()))?,
+            _ => self.wait(self.tables.nearest_pages(places.to_vec()))?,
+        };
+        if pages.contains(&None) && !self.may_lack_pages() {
+            return Err(busy("a run of statistics was deleted during the read"));
         }
-        let mut keys = Vec::new();
-        for page in self.read((run.pages..run.all_pages()).map(|page| (run.id, page)).collect()) {
-            keys.extend(page?.1.as_chunks().0.iter().map(|bytes| Key(u128::from_le_bytes(*bytes))));
-        }
-        let index: Arc<[_]> = keys.as_chunks().0.iter().map(|&[first, last]| (first, last)).collect();
-        self.caches.indexes.insert(run.id, index.clone());
-        Ok(index)
+        Ok(pages.into_iter().map(|page| page.map(Bytes::from)).collect())
     }
+
+    /// An index that lacks a page is empty, and is not kept.
+    fn read_indexes(&self, runs: &[&Run]) -> Result<Vec<Index>> {
+        let places = runs.iter().flat_map(|run| (run.pages..run.all_pages()).map(|page| (run.id, page)));
+        let mut keys = foldhash::HashMap::<RunId, Vec<Key>>::default();
+        for page in self.read(places.collect()) {
+            let ((run, _), page) = page?;
+            let on_page = page.as_chunks().0.iter().map(|bytes| Key(u128::from_le_bytes(*bytes)));
+            keys.entry(run).or_default().extend(on_page);
+        }
+        let index = |run: &&Run| {
+            let keys = keys.remove(&run.id).filter(|keys| keys.len() == 2 * run.pages as usize)?;
+            let index: Arc<[_]> = keys.as_chunks().0.iter().map(|&[first, last]| (first, last)).collect();
+            self.caches.indexes.insert(run.id, index.clone());
+            Some(index)
+        };
+        Ok(runs.iter().map(index).map(Option::unwrap_or_default).collect())
+    }
+}
+
+fn in_groups<'a>(
+    pages: Vec<Place>,
+    size: usize,
+    fetch: impl Fn(&[Place]) -> Result<Vec<Option<Bytes>>> + 'a,
+) -> impl Iterator<Item = Result<(Place, Bytes)>> + 'a {
+    (0..pages.len()).step_by(size).flat_map(move |start| {
+        let places = &pages[start..pages.len().min(start + size)];
+        match fetch(places) {
+            Ok(found) => {
+                places.iter().zip(found).filter_map(|(&place, page)| Some(Ok((place, page?)))).collect()
+            }
+            Err(error) => vec![Err(error)],
+        }
+    })
 }

@@ -38,7 +38,7 @@ impl View<'_> {
         };
         if question.filter.is_empty() {
             let selection = self.select(&question.subject);
-            for block in self.inbox.blocks() {
+            for block in self.unflushed() {
                 let mut block = block?;
                 selection.narrow(&mut block, question);
                 add(&block);
@@ -63,21 +63,21 @@ impl View<'_> {
         range: &Range<Quarter>,
         mut visit: impl FnMut(Id, Count),
     ) -> Result<()> {
-        let (mut cursors, length) = (Vec::new(), Family::Counts.period());
-        for run in self.manifest.rollups.iter().filter(|run| run.overlaps(range)) {
+        let (mut runs, length) = (Vec::new(), Family::Counts.period());
+        for run in self.rollups.iter().filter(|run| run.overlaps(range)) {
             let own = run.quarters();
             if range.start <= own.start && own.end <= range.end {
-                cursors.push(Cursor::new(self.worker, run, Wanted::ever(Family::Totals, &selection.links))?);
+                runs.push((run, Wanted::ever(Family::Totals, &selection.links)));
                 continue;
             }
             let first = Family::Counts.floor(range.start.max(own.start));
             for start in (first.0..range.end.min(own.end).0).step_by(length as usize) {
                 let wanted =
                     Wanted::new(Family::Counts, &selection.links, &(Quarter(start)..Quarter(start + 1)));
-                cursors.push(Cursor::new(self.worker, run, wanted)?);
+                runs.push((run, wanted));
             }
         }
-        walk(&mut cursors, Key::link, |link, cells, _| {
+        walk(&mut Cursor::over(self.worker, runs)?, Key::link, |link, cells, _| {
             let mut sum = Count::default();
             for (key, value) in cells {
                 let counts = Counts::decode(value)?;

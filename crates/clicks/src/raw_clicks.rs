@@ -2,7 +2,7 @@
 //! clicks are in few runs. Its pages are blocks in order of link and time, so a link's clicks are in few pages.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use firn_core::UnixMillis;
@@ -121,7 +121,9 @@ impl View<'_> {
         mut visit: impl FnMut(&Block) -> Result<Option<UnixMillis>>,
     ) -> Result<()> {
         let (selection, mut question) = (self.select(&question.subject), question.clone());
-        question.range.start = question.range.start.max(Quarter::first_of_day(self.manifest.first_day));
+        // Shards expire one after another, and an answer must not hold a part of a day.
+        let first_day = self.shards.iter().map(|shard| shard.manifest.first_day).max().unwrap_or(0);
+        question.range.start = question.range.start.max(Quarter::first_of_day(first_day));
         if let Some(newest) = newest_wanted {
             question.range.end = question.range.end.min(Quarter(Quarter::of(newest).0 + 1));
         }
@@ -131,15 +133,16 @@ impl View<'_> {
             visit(&block)
         };
         let mut oldest_wanted = None;
-        for block in self.inbox.blocks() {
+        for block in self.unflushed() {
             oldest_wanted = offer(block?)?;
         }
         let wanted = [Wanted::new(Family::RawClicks, &selection.links, &question.range)];
-        for day in self.manifest.days(&question.range) {
+        let days = self.shards.iter().flat_map(|shard| shard.manifest.days(&question.range));
+        for day in days.collect::<BTreeSet<_>>().into_iter().rev() {
             if oldest_wanted >= Some(Quarter::first_of_day(day + 1).start()) {
                 break;
             }
-            for run in self.worker.runs_of_day(&self.manifest, day)? {
+            for run in self.runs_of_day(day)? {
                 let Some((oldest, newest)) = run.times.filter(|_| run.overlaps(&question.range)) else {
                     continue;
                 };
@@ -153,6 +156,16 @@ impl View<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Those of all shards, newest first.
+    fn runs_of_day(&self, day: u32) -> Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        for shard in &self.shards {
+            runs.extend(shard.worker.runs_of_day(&shard.manifest, day)?);
+        }
+        runs.sort_by_key(|run| Reverse(run.times.map(|(_, newest)| newest)));
+        Ok(runs)
     }
 
     pub fn raw_clicks(

@@ -18,8 +18,8 @@ impl View<'_> {
     pub fn report(&self, question: &Question) -> Result<Report> {
         let (selection, mut sum) = (self.select(&question.subject), Sum::default());
         if question.filter.is_empty() {
-            self.add_rollups(&selection.cells, &question.range, &mut sum)?;
-            for block in self.inbox.blocks() {
+            sum = self.sum_rollups(&selection.cells, &question.range)?;
+            for block in self.unflushed() {
                 let mut block = block?;
                 selection.narrow(&mut block, question);
                 sum.add_rows(&block)?;
@@ -32,9 +32,9 @@ impl View<'_> {
 
     pub fn misses(&self, domains: Option<&[Domain]>, range: &Range<Quarter>) -> Result<Report> {
         let of_domains = |domains: &[Domain]| Scopes::of(domains.iter().map(domain_scope).map(miss_scope));
-        let (scopes, mut sum) = (domains.map_or(Scopes::between(MISSES), of_domains), Sum::default());
-        self.add_rollups(&scopes, range, &mut sum)?;
-        for block in self.inbox.blocks() {
+        let scopes = domains.map_or(Scopes::between(MISSES), of_domains);
+        let mut sum = self.sum_rollups(&scopes, range)?;
+        for block in self.unflushed() {
             let (mut block, mut domains) = (block?, DomainScopes::default());
             let misses =
                 block.rows.iter().filter(|row| row.kind == Kind::Miss && range.contains(&row.quarter()));
@@ -45,7 +45,7 @@ impl View<'_> {
         Ok(sum.into_report())
     }
 
-    fn add_rollups(&self, scopes: &Scopes, range: &Range<Quarter>, sum: &mut Sum) -> Result<()> {
+    fn sum_rollups(&self, scopes: &Scopes, range: &Range<Quarter>) -> Result<Sum> {
         let plan = |run: &Run| {
             if !run.overlaps(range) {
                 return Vec::new();
@@ -62,20 +62,21 @@ impl View<'_> {
             wanted.push(Wanted::new(Family::Counts, scopes, range));
             wanted
         };
-        self.worker.each_cell(&self.manifest.rollups, plan, |key, value| {
+        let parts = self.worker.sum_cells(&self.rollups, plan, |sum: &mut Sum, key, value| {
             if key.family() != Family::Counts as u8 {
                 return sum.rollup.add(value);
             }
             Counts::decode(value)?.each(range, |quarter, count| sum.add_count(quarter, count))
-        })
+        })?;
+        Ok(parts.into_iter().reduce(Sum::with).unwrap_or_default())
     }
 
     fn imported(&self, scopes: &Scopes) -> Result<u64> {
         let changes = self.imported_changes()?.into_iter().filter(|(scope, _)| scopes.contains(*scope));
         let mut sum = changes.fold(0u64, |sum, (_, change)| sum.wrapping_add(change));
-        if self.manifest.has_imports {
+        if self.first().manifest.has_imports {
             self.worker.each_cell(
-                &self.manifest.rollups,
+                &self.first().manifest.rollups,
                 |_| vec![Wanted::ever(Family::Imported, scopes)],
                 |_, change| {
                     sum = sum.wrapping_add(Reader(change).number()?);
@@ -107,6 +108,22 @@ impl Sum {
         let quarters = self.days[day].get_or_insert_with(|| Box::new([0; _]));
         quarters[(quarter.0 % Quarter::PER_DAY) as usize] += count.clicks;
         self.total += count;
+    }
+
+    fn with(mut self, other: Self) -> Self {
+        self.days.resize(self.days.len().max(other.days.len()), None);
+        for (ours, theirs) in self.days.iter_mut().zip(other.days) {
+            match (ours, theirs) {
+                (Some(ours), Some(theirs)) => {
+                    ours.iter_mut().zip(*theirs).for_each(|(sum, more)| *sum += more)
+                }
+                (ours @ None, theirs) => *ours = theirs,
+                (Some(_), None) => {}
+            }
+        }
+        self.total += other.total;
+        self.rollup.absorb(other.rollup);
+        self
     }
 
     fn add_rows(&mut self, block: &Block) -> Result<(), Malformed> {

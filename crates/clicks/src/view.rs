@@ -1,7 +1,6 @@
-//! One moment's statistics: a manifest, and the inbox that goes with it.
+//! One moment's statistics: a snapshot of each shard.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use firn_core::stats::wire::Reader;
@@ -9,84 +8,55 @@ use firn_core::stats::{Block, Kind, Row};
 use firn_core::{Domain, Id};
 
 use crate::Result;
-use crate::error::busy;
 use crate::inbox::Inbox;
 use crate::key::{DOMAINS, Family, LINKS, Scope, domain_scope};
-use crate::manifest::Manifest;
-use crate::tables::Entry;
+use crate::manifest::{Manifest, Run};
+use crate::snapshot::Snapshot;
 use crate::wanted::{Scopes, Wanted};
 use crate::worker::Worker;
 use crate::{Question, Subject};
 
-const VIEW_ATTEMPTS: usize = 10;
-
 pub(crate) struct View<'a> {
     pub worker: &'a Worker,
-    pub manifest: Manifest,
-    pub inbox: Inbox,
+    /// Purges and imports are those of the first.
+    pub shards: Vec<ShardView>,
+    /// Those of all the shards.
+    pub rollups: Vec<Run>,
     /// In order: the links that the runs know as purged, and the others that the inbox does.
     purged: Arc<[Scope]>,
     pub newly_purged: Vec<Scope>,
 }
 
-impl Worker {
-    pub fn view(&self) -> Result<View<'_>> {
-        let (manifest, entries) = self.snapshot()?;
-        View::new(self, manifest, entries)
-    }
-
-    pub fn snapshot(&self) -> Result<(Manifest, Vec<(i64, Entry)>)> {
-        let mut manifest = self.manifest()?;
-        for _ in 0..VIEW_ATTEMPTS {
-            let entries = self.entries(manifest.unflushed..=manifest.open)?;
-            // A flush that ended meanwhile has deleted entries that this manifest's runs lack.
-            let later = self.manifest()?;
-            if later.unflushed == manifest.unflushed {
-                return Ok((manifest, entries));
-            }
-            manifest = later;
-        }
-        Err(busy("the inbox of the statistics keeps changing"))
-    }
-
-    pub fn entries(&self, epochs: RangeInclusive<i64>) -> Result<Vec<(i64, Entry)>> {
-        let mut entries = Vec::new();
-        for epoch in epochs {
-            entries.extend(self.wait(self.tables.entries(epoch))?.into_iter().map(|entry| (epoch, entry)));
-        }
-        Ok(entries)
-    }
-
-    /// In order, those that were purged in `since` or a later epoch.
-    pub fn purged_links(&self, manifest: &Manifest, since: i64) -> Result<Vec<Scope>> {
-        let mut links = Vec::new();
-        self.each_cell(
-            &manifest.rollups,
-            |_| vec![Wanted::ever(Family::Purged, &Scopes::all())],
-            |key, epoch| {
-                links.extend((Reader(epoch).number()? as i64 >= since).then_some(key.scope()));
-                Ok(())
-            },
-        )?;
-        links.sort_unstable();
-        Ok(links)
-    }
+pub(crate) struct ShardView {
+    pub worker: Worker,
+    pub manifest: Manifest,
+    pub inbox: Inbox,
 }
 
 impl<'a> View<'a> {
-    pub fn new(worker: &'a Worker, manifest: Manifest, entries: Vec<(i64, Entry)>) -> Result<Self> {
-        let inbox = Inbox::new(&manifest, entries)?;
-        let (known_for, mut purged) = worker.caches.purged.lock().clone();
-        if known_for != manifest.purged_before {
-            purged = worker.purged_links(&manifest, 0)?.into();
-            *worker.caches.purged.lock() = (manifest.purged_before, purged.clone());
-        }
-        let purges = inbox.notes.iter().filter(|note| note.imported_clicks.is_none());
+    /// `worker` is on the shard of the first snapshot.
+    pub fn new(worker: &'a Worker, snapshots: Vec<Snapshot>) -> Result<Self> {
+        let open = |Snapshot { tables, manifest, entries, .. }| {
+            Ok(ShardView { worker: worker.on(tables), inbox: Inbox::new(&manifest, entries)?, manifest })
+        };
+        let shards = snapshots.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        let purged = worker.all_purged_links(&shards[0].manifest)?;
+        let purges = shards[0].inbox.notes.iter().filter(|note| note.imported_clicks.is_none());
         let mut newly_purged: Vec<_> =
             purges.map(|note| note.link.get()).filter(|link| purged.binary_search(link).is_err()).collect();
         newly_purged.sort_unstable();
         newly_purged.dedup();
-        Ok(Self { worker, manifest, inbox, purged, newly_purged })
+        let rollups = shards.iter().flat_map(|shard| shard.manifest.rollups.iter().copied()).collect();
+        Ok(Self { worker, shards, rollups, purged, newly_purged })
+    }
+
+    pub fn first(&self) -> &ShardView {
+        &self.shards[0]
+    }
+
+    /// The clicks in the inboxes.
+    pub fn unflushed(&self) -> impl Iterator<Item = Result<Block>> {
+        self.shards.iter().flat_map(|shard| shard.inbox.blocks())
     }
 
     #[inline]
@@ -96,8 +66,12 @@ impl<'a> View<'a> {
 
     /// What the inbox's notes add to the `imported_clicks` of links and domains. The sums wrap.
     pub fn imported_changes(&self) -> Result<BTreeMap<Scope, u64>> {
-        let notes =
-            self.inbox.notes.iter().filter(|note| self.purged.binary_search(&note.link.get()).is_err());
+        let notes = self
+            .first()
+            .inbox
+            .notes
+            .iter()
+            .filter(|note| self.purged.binary_search(&note.link.get()).is_err());
         let (mut domains, mut changes) = (BTreeMap::new(), BTreeMap::<Scope, u64>::new());
         for note in notes {
             let clicks = note.imported_clicks.filter(|_| !self.is_purged(note.link)).unwrap_or(0);
@@ -110,7 +84,7 @@ impl<'a> View<'a> {
         }
         let links = Scopes::of(changes.keys().copied());
         self.worker.each_cell(
-            &self.manifest.rollups,
+            &self.first().manifest.rollups,
             |_| vec![Wanted::ever(Family::Imported, &links)],
             |key, before| {
                 let change = changes.entry(key.scope()).or_default();

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 
 use tokio::runtime::Handle;
 
-use crate::caches::Caches;
+use crate::caches::{Caches, ShardState};
 use crate::error::busy;
 use crate::manifest::Manifest;
 use crate::tables::Tables;
@@ -13,11 +13,24 @@ use crate::{Error, Result};
 
 const MANIFEST_ATTEMPTS: usize = 20;
 
+/// It works on one shard.
+#[derive(Clone)]
 pub(crate) struct Worker {
     pub tables: Arc<dyn Tables>,
     pub caches: Arc<Caches>,
+    pub purpose: Purpose,
     runtime: Handle,
     caller: Weak<()>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// What it reads is written again, so it must be current.
+    Upkeep,
+    /// Any copy of a page will do.
+    Report,
+    /// A page may also be missing, since its region cannot be reached.
+    StaleReport,
 }
 
 impl Worker {
@@ -28,9 +41,27 @@ impl Worker {
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (waiting, span) = (Arc::new(()), tracing::Span::current());
-        let worker = Self { tables, caches, runtime: Handle::current(), caller: Arc::downgrade(&waiting) };
+        let (runtime, caller) = (Handle::current(), Arc::downgrade(&waiting));
+        let worker = Self { tables, caches, purpose: Purpose::Upkeep, runtime, caller };
         let running = firn_pace::in_background(move || span.in_scope(|| work(&worker)));
         running.await.map_err(|error| Error::Unconfirmed(error.into()))?
+    }
+
+    /// For the same caller, on another shard.
+    pub fn on(&self, tables: Arc<dyn Tables>) -> Self {
+        Self { tables, ..self.clone() }
+    }
+
+    pub fn with_purpose(&self, purpose: Purpose) -> Self {
+        Self { purpose, ..self.clone() }
+    }
+
+    pub fn may_lack_pages(&self) -> bool {
+        self.purpose == Purpose::StaleReport
+    }
+
+    pub fn state(&self) -> &ShardState {
+        self.caches.of(self.tables.shard())
     }
 
     pub fn wait<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
@@ -50,7 +81,7 @@ impl Worker {
         &self,
         mut change: impl FnMut(&mut Manifest) -> Option<T>,
     ) -> Result<Option<T>> {
-        let _turn = self.caches.manifest_turn.lock();
+        let _turn = self.state().manifest_turn.lock();
         for _ in 0..MANIFEST_ATTEMPTS {
             let mut manifest = self.manifest()?;
             manifest.revision += 1;

@@ -1,6 +1,7 @@
 //! How commands reach a running server.
 
 use std::path::PathBuf;
+use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -13,6 +14,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::failure::Refusal;
+use crate::output::warn;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -116,6 +118,13 @@ impl Client {
             anyhow!("{advice} ({})", anyhow::Error::from(error).root_cause())
         })?;
         let status = response.status();
+        if let Some(regions) = response.headers().get("Firn-Stale-Regions") {
+            static WARNING: Once = Once::new();
+            let regions = String::from_utf8_lossy(regions.as_bytes());
+            WARNING.call_once(|| {
+                warn(&format!("Clicks may be missing: {regions} cannot be reached. They will count later."))
+            });
+        }
         if status.is_success() {
             return Ok(response);
         }

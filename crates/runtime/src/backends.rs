@@ -23,8 +23,12 @@ pub async fn open_store(settings: &StorageSettings) -> Result<Store, OpenError> 
 }
 
 /// A server may start before its store is up or migrated, so it waits, unready. Waiting cannot mend SQLite, or a
-/// schema of another version.
-pub(crate) async fn await_store(settings: &StorageSettings, health: &Health) -> Result<Store> {
+/// schema that is too new. One that is too old is waited for only with `awaits_upgrade`.
+pub(crate) async fn await_store(
+    settings: &StorageSettings,
+    health: &Health,
+    awaits_upgrade: bool,
+) -> Result<Store> {
     health.set_unready("store", "waiting for the store");
     let pauses = ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(250))
@@ -32,9 +36,10 @@ pub(crate) async fn await_store(settings: &StorageSettings, health: &Health) -> 
         .without_max_times();
     let store = (|| open_store(settings))
         .retry(pauses)
-        .when(|error| {
-            settings.store.is_some()
-                && matches!(error, OpenError::Unavailable { .. } | OpenError::NotMigrated { .. })
+        .when(|error| match error {
+            OpenError::Unavailable { .. } | OpenError::NotMigrated { .. } => settings.store.is_some(),
+            OpenError::TooOld { .. } => awaits_upgrade,
+            OpenError::TooNew { .. } => false,
         })
         .notify(|error, _| tracing::warn!(error = causes(error), "waiting for the store"))
         .await;
@@ -54,13 +59,17 @@ pub(crate) async fn await_store_anew(
     health.set_unready("store", "waiting for the store");
     tracing::warn!(error = causes(&error), "waiting to read the domains and keys");
     tokio::time::sleep(LONGEST_PAUSE).await;
-    await_store(settings, health).await
+    await_store(settings, health, false).await
 }
 
-pub(crate) async fn await_bus(settings: &ServerSettings, health: &Health) -> Arc<dyn Bus> {
+pub(crate) async fn await_bus(
+    settings: &ServerSettings,
+    health: &Health,
+    patience: impl Future<Output = ()>,
+) -> Arc<dyn Bus> {
     let Some(url) = &settings.broker else { return Arc::new(LocalBus::default()) };
     health.set_unready("broker", "waiting for the broker");
-    let bus = RabbitBus::connect(url).await;
+    let bus = RabbitBus::connect_until(url, patience).await;
     health.set_ready("broker");
     bus
 }

@@ -7,7 +7,9 @@ pub mod data_folder;
 pub mod geo;
 pub mod health;
 mod http;
+mod port;
 mod program;
+pub mod region;
 pub mod settings;
 mod tasks;
 pub mod telemetry;
@@ -19,7 +21,7 @@ use actix_web::web::ServiceConfig;
 use async_trait::async_trait;
 
 pub use http::Visits;
-pub use program::{Program, exit_code, run};
+pub use program::{Program, StartSettings, exit_code, run, run_with};
 pub use tasks::Tasks;
 // These have homes of their own, and keep the paths that the first release gave them.
 pub use {firn_access::attempts, firn_access::password, firn_api::Problem, firn_api::proxies};

@@ -1,25 +1,31 @@
 //! The life of a server: bind, wait for the store and the broker, start the services, announce, await a signal, drain.
 
 use std::io::Write;
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
 use actix_web::dev::{Server, ServerHandle};
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use firn_access::{KeyCache, SignIn};
 use firn_api::auth::Authenticator;
 use firn_bus::{Bus, LocalBus};
 use firn_directory::Directory;
 use firn_store::Store;
+use futures_util::FutureExt;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::health::Health;
+use crate::port::Port;
 use crate::settings::ServerSettings;
 use crate::telemetry::Telemetry;
 use crate::{Context, Service, Tasks, admin_key, backends, data_folder, http};
 
+const BRIEF_WAIT: Duration = Duration::from_secs(15);
+/// How long a start that can do without the broker may go on after SIGTERM, so that its services can drain.
+const LAST_START_WITHIN: Duration = Duration::from_secs(3);
 const TASKS_END_WITHIN: Duration = Duration::from_secs(5);
 
 pub struct Program {
@@ -32,9 +38,32 @@ pub struct Program {
     pub needs_backends: bool,
 }
 
+/// How a server behaves while it waits for its store and its broker.
+#[derive(Clone, Copy, Default, clap::Args)]
+#[non_exhaustive]
+pub struct StartSettings {
+    /// Refuse connections on --listen until the service has started, so that a gateway passes any request on to
+    /// another replica. --ops-listen still answers
+    #[arg(long)]
+    pub closed_until_ready: bool,
+
+    /// Whether it waits for the broker only briefly: it is of use without one, and may hold work to finish before it stops.
+    #[arg(skip)]
+    pub can_do_without_broker: bool,
+}
+
 /// Runs the services that `start` makes until SIGTERM or SIGINT.
 pub fn run(
     program: Program,
+    start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
+) -> Result<()> {
+    run_with(program, StartSettings::default(), start)
+}
+
+/// [`run`], with a choice of how to start.
+pub fn run_with(
+    program: Program,
+    how: StartSettings,
     start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
 ) -> Result<()> {
     // The allocator asks for huge pages, which hold half as much memory again as is in use.
@@ -44,7 +73,7 @@ pub fn run(
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let telemetry = Telemetry::start(program.name, &program.settings.telemetry)?;
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    let outcome = runtime.block_on(live(program, telemetry.clone(), start));
+    let outcome = runtime.block_on(live(program, how, telemetry.clone(), start));
     runtime.shutdown_timeout(Duration::from_secs(1));
     telemetry.flush();
     outcome
@@ -59,6 +88,7 @@ pub fn exit_code(outcome: Result<()>) -> ExitCode {
 
 async fn live(
     program: Program,
+    how: StartSettings,
     telemetry: Telemetry,
     start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
 ) -> Result<()> {
@@ -69,32 +99,46 @@ async fn live(
     let _lock = on_sqlite.then(|| data_folder::lock(&settings.storage.data_dir)).transpose()?;
 
     health.set_unready("services", "starting");
-    let listener = bind(settings.listen, "--listen")?;
-    let address = listener.local_addr()?;
+    let port = Port::bind(settings.listen, "--listen", !how.closed_until_ready)?;
+    let address = port.address;
     let ops = match settings.ops_listen {
-        Some(wanted) => {
-            Some(launch(&tasks, http::ops(bind(wanted, "--ops-listen")?, health.clone(), telemetry)?))
-        }
+        Some(wanted) => Some(launch(
+            &tasks,
+            http::ops(Port::bind(wanted, "--ops-listen", true)?.open()?, health.clone(), telemetry)?,
+        )),
         None => None,
     };
     // SQLite opens at once, so early requests are better off waiting in the socket's queue.
     let may_wait = !on_sqlite || settings.broker.is_some();
-    let stand_by = may_wait.then(|| http::stand_by(listener.try_clone()?, health.clone())).transpose()?;
-    let stand_by = stand_by.map(|server| launch(&tasks, server));
+    let stand_by = (may_wait && !how.closed_until_ready)
+        .then(|| anyhow::Ok(http::stand_by(port.open()?, health.clone())?));
+    let stand_by = stand_by.transpose()?.map(|server| launch(&tasks, server));
 
+    let (patience, last_start) = if how.can_do_without_broker {
+        (BRIEF_WAIT, LAST_START_WITHIN)
+    } else {
+        (Duration::MAX, Duration::ZERO)
+    };
+    let patience = async {
+        if stopping.run_until_cancelled(sleep(patience)).await.is_none() && last_start.is_zero() {
+            std::future::pending().await
+        }
+    };
     let starting = async {
-        let context = assemble(&program, address, &health, &tasks).await?;
+        let context = assemble(&program, address, &health, &tasks, patience).await?;
         anyhow::Ok((start(&context).await?, context))
     };
     let (services, context) = tokio::select! {
         started = starting => started?,
         error = tasks.failure() => return Err(error),
-        () = stopping.cancelled() => return Ok(()),
+        () = stopping.cancelled().then(|()| sleep(last_start)) => return Ok(()),
     };
     if let Some(stand_by) = stand_by {
         stand_by.stop(true).await;
     }
-    let server = launch(&tasks, http::services(listener, &context, &services)?);
+    let server = launch(&tasks, http::services(port.open()?, &context, &services)?);
+    // Or it would go on taking connections after the server has stopped.
+    drop(port);
     health.set_ready("services");
     announce(&format!("{} is ready at http://{address}", program.name));
     if program.is_front_door {
@@ -107,7 +151,7 @@ async fn live(
     };
     tracing::info!("draining");
     health.begin_draining();
-    tokio::time::sleep(settings.drain_delay).await;
+    sleep(settings.drain_delay).await;
     server.stop(true).await;
     for service in &services {
         service.drain().await;
@@ -126,10 +170,13 @@ async fn assemble(
     address: SocketAddr,
     health: &Arc<Health>,
     tasks: &Tasks,
+    broker_patience: impl Future<Output = ()>,
 ) -> Result<Context> {
     let settings = &program.settings;
     let (mut store, bus): (Store, Arc<dyn Bus>) = if program.needs_backends {
-        (backends::await_store(&settings.storage, health).await?, backends::await_bus(settings, health).await)
+        // A cluster's services may be replaced before the migration has run.
+        let store = backends::await_store(&settings.storage, health, settings.broker.is_some()).await?;
+        (store, backends::await_bus(settings, health, broker_patience).await)
     } else {
         (firn_store::sqlite::in_memory()?, Arc::new(LocalBus::default()))
     };
@@ -169,23 +216,6 @@ async fn assemble(
         health: health.clone(),
         tasks: tasks.clone(),
     })
-}
-
-fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener> {
-    let open = || {
-        let socket = if address.is_ipv4() {
-            tokio::net::TcpSocket::new_v4()
-        } else {
-            tokio::net::TcpSocket::new_v6()
-        }?;
-        socket.set_reuseaddr(cfg!(unix))?;
-        socket.bind(address)?;
-        socket.listen(4096)?.into_std()
-    };
-    let listener =
-        open().with_context(|| format!("cannot listen on {address} (choose another address with {flag})"))?;
-    tracing::info!(flag, address = %listener.local_addr()?, "listening");
-    Ok(listener)
 }
 
 fn launch(tasks: &Tasks, server: Server) -> ServerHandle {

@@ -1,9 +1,12 @@
 //! Clicks and their statistics. One engine, `firn_clicks`, serves both stores, which only keep its blobs.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-pub use firn_clicks::{Batch, Enough, Expiry, Position, Question, Rank, Ranked, Report, Subject};
+pub use firn_clicks::{
+    Batch, Enough, Expiry, Position, Question, Rank, Ranked, Report, StaleRegions, Subject,
+};
 use firn_clicks::{Engine, Error};
 use firn_core::stats::wire::Malformed;
 use firn_core::stats::{Block, Quarter};
@@ -82,6 +85,12 @@ pub trait ClickStore: Send + Sync {
     async fn restore(&self, chunk: Vec<u8>) -> Result<()>;
 
     async fn is_empty(&self) -> Result<bool>;
+
+    /// A read fails if it cannot reach every region. Through this handle it answers with what it has, and names the
+    /// regions in `stale`. `None` from a store that has no regions.
+    fn tolerating(&self, _stale: StaleRegions) -> Option<Arc<dyn ClickStore>> {
+        None
+    }
 }
 
 #[async_trait]
@@ -158,6 +167,10 @@ impl ClickStore for Engine {
 
     async fn is_empty(&self) -> Result<bool> {
         Ok(Engine::is_empty(self).await?)
+    }
+
+    fn tolerating(&self, stale: StaleRegions) -> Option<Arc<dyn ClickStore>> {
+        Some(Arc::new(Engine::tolerating(self, stale)))
     }
 }
 

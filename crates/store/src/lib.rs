@@ -13,6 +13,7 @@ mod salvage;
 pub mod scylla;
 pub mod sqlite;
 mod telemetry;
+pub mod topology;
 pub mod usage;
 pub mod workers;
 

@@ -142,17 +142,28 @@ impl Reporter {
 
     pub async fn report(&mut self, retention: Duration) -> Result<Terms> {
         loop {
-            let oldest_day = self.store.clicks.oldest_day().await?;
-            let stored = self.store.registry.get::<Agreement>(NAME).await?;
-            let revision = stored.as_ref().map(|stored| stored.revision);
-            let mut agreement = stored.map(|stored| stored.record).unwrap_or_default();
-            let (now, read_at) = (UnixMillis::now(), Instant::now());
-            let uptime = self.seen.map_or(Duration::ZERO, |(uptime, then)| uptime + (read_at - then));
-            let terms = agreement.hear(Report { now, retention }, uptime, oldest_day);
+            let (agreement, revision, terms, read_at) = self.hear(retention).await?;
             if self.store.registry.put(revision, &agreement).await? == Swap::Done {
                 self.seen = Some((Duration::from_millis(agreement.uptime.unsigned_abs()), read_at));
                 return Ok(terms);
             }
         }
+    }
+
+    /// The terms that a report would bring, for a process that does not or cannot report. They let it erase nothing.
+    pub async fn without_reporting(&self, retention: Duration) -> Result<Terms> {
+        Ok(Terms { expiry: Expiry::default(), ..self.hear(retention).await?.2 })
+    }
+
+    /// The agreement with this replica's report in it, its revision, its terms, and when it was read.
+    async fn hear(&self, retention: Duration) -> Result<(Agreement, Option<i64>, Terms, Instant)> {
+        let oldest_day = self.store.clicks.oldest_day().await?;
+        let stored = self.store.registry.get::<Agreement>(NAME).await?;
+        let revision = stored.as_ref().map(|stored| stored.revision);
+        let mut agreement = stored.map(|stored| stored.record).unwrap_or_default();
+        let (now, read_at) = (UnixMillis::now(), Instant::now());
+        let uptime = self.seen.map_or(Duration::ZERO, |(uptime, then)| uptime + (read_at - then));
+        let terms = agreement.hear(Report { now, retention }, uptime, oldest_day);
+        Ok((agreement, revision, terms, read_at))
     }
 }

@@ -1,5 +1,5 @@
 //! Feeds made-up batches to the real intake, and prints the seconds that it took: of CPU time, then on the clock.
-//! Every fold, merge and deletion that they cause is included. `cargo xtask bench analytics` runs it.
+//! Every flush, merge and deletion that they cause is included. The benchmarks `analytics` and `shards` run it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use clap::Parser;
 use firn_analytics::{AnalyticsSettings, Intake};
 use firn_bus::Consumer;
 use firn_core::UnixMillis;
+use firn_core::stats::Shard;
 use firn_proto::clicks::{Click, ClickBatch, FORMAT};
 use firn_store::clicks::Enough;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -33,6 +34,12 @@ struct Flags {
     data_dir: PathBuf,
     #[arg(long)]
     store: Option<firn_store::scylla::StoreUrl>,
+    /// Only queue the batches here, for analytics replicas to take in
+    #[arg(long)]
+    broker: Option<firn_bus::BrokerUrl>,
+    /// Each batch goes to one of this many shards, at random
+    #[arg(long, default_value = "1")]
+    shards: u8,
     #[arg(long)]
     clicks: u64,
     /// The links are this many IDs from `--first-link` on, and are clicked by Zipf's law
@@ -48,6 +55,14 @@ struct Flags {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let flags = Flags::parse();
+    if let Some(url) = &flags.broker {
+        let bus = firn_bus::RabbitBus::connect(url).await;
+        for batch in batches(&flags) {
+            bus.publish(batch).await?;
+        }
+        println!("0 0");
+        return Ok(());
+    }
     let clicks = match &flags.store {
         Some(url) => firn_store::scylla::open(url).await?.clicks,
         None => firn_store::sqlite::open(&flags.data_dir)?.clicks,
@@ -82,7 +97,8 @@ fn batches(flags: &Flags) -> impl Iterator<Item = Bytes> {
         (0..53).map(|n| format!("utm_source=letter&utm_medium=email&utm_campaign=c{n}").into()).collect();
     let span = days(flags.days).as_millis() as i64;
     (0..flags.clicks).step_by(CLICKS_A_BATCH as usize).map(move |first| {
-        let id = Bytes::copy_from_slice(&rand::random::<[u8; 16]>());
+        let id = Shard(rand::random_range(0..flags.shards)).batch_id(rand::random());
+        let id = Bytes::copy_from_slice(&id.to_be_bytes());
         let (mut batch, now) =
             (ClickBatch { format: FORMAT, id, clicks: Vec::new() }.encode_to_vec(), UnixMillis::now());
         for number in first..flags.clicks.min(first + CLICKS_A_BATCH) {

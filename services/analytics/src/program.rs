@@ -2,8 +2,9 @@
 
 use std::process::ExitCode;
 
-use firn_runtime::Program;
+use firn_runtime::region::RegionSettings;
 use firn_runtime::settings::{self, ServerSettings};
+use firn_runtime::{Program, StartSettings};
 
 use crate::AnalyticsSettings;
 
@@ -13,6 +14,10 @@ struct Flags {
     #[command(flatten)]
     server: ServerSettings,
     #[command(flatten)]
+    region: RegionSettings,
+    #[command(flatten)]
+    start: StartSettings,
+    #[command(flatten)]
     service: AnalyticsSettings,
 }
 
@@ -20,11 +25,12 @@ struct Flags {
 // Inlined so that it is compiled with its caller, which a quick build does not spend time optimising.
 #[inline]
 pub fn main() -> ExitCode {
-    let Flags { server, service } =
+    let Flags { server, region, start, service } =
         settings::parse(|_| true, |flags: &Flags| flags.server.missing_for_cluster());
     let program =
         Program { name: "firn-analytics", settings: server, is_front_door: false, needs_backends: true };
-    firn_runtime::exit_code(firn_runtime::run(program, async |context| {
+    firn_runtime::exit_code(firn_runtime::run_with(program, start, async |context| {
+        region.check(&context.store.registry);
         Ok(vec![crate::start(context, service).await?])
     }))
 }

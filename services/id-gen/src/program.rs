@@ -17,6 +17,8 @@ struct Flags {
     #[command(flatten)]
     server: ServerSettings,
     #[command(flatten)]
+    start: firn_runtime::StartSettings,
+    #[command(flatten)]
     service: IdGenSettings,
 }
 
@@ -47,14 +49,14 @@ impl Flags {
 // Inlined so that it is compiled with its caller, which a quick build does not spend time optimising.
 #[inline]
 pub fn main() -> ExitCode {
-    let Flags { ids_only, server, service } = settings::parse(|_| true, Flags::problems);
+    let Flags { ids_only, server, start, service } = settings::parse(|_| true, Flags::problems);
     let program = Program {
         name: "firn-id-gen",
         settings: server,
         is_front_door: !ids_only,
         needs_backends: !ids_only,
     };
-    firn_runtime::exit_code(firn_runtime::run(program, async |context| {
+    firn_runtime::exit_code(firn_runtime::run_with(program, start, async |context| {
         Ok(vec![if ids_only {
             Ids::start(context, &service.ids).await?
         } else {

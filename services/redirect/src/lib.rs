@@ -11,13 +11,17 @@ mod passwords;
 mod presses;
 pub mod program;
 mod settings;
+mod shards;
 mod visit;
 mod worker;
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
+use firn_bus::Consumer;
+use firn_intake::DirectIntake;
 use firn_runtime::geo::Places;
 use firn_runtime::{Context, Service, Visits};
 
@@ -44,17 +48,38 @@ struct Shared {
     metrics: Metrics,
 }
 
-struct Redirect(Arc<Shared>);
+/// With the other steps of a stop, it fits into the 10 seconds that Docker gives by default.
+const SHIP_TIMEOUT: Duration = Duration::from_secs(8);
+
+struct Redirect {
+    shared: Arc<Shared>,
+    ship_timeout: Duration,
+}
 
 pub async fn start(context: &Context, settings: RedirectSettings) -> anyhow::Result<Arc<dyn Service>> {
-    let folder = context.settings.storage.data_dir.join("journal");
+    start_with(context, settings, SHIP_TIMEOUT).await
+}
+
+/// At its end, the service tries for `ship_timeout` to ship its last clicks.
+async fn start_with(
+    context: &Context,
+    settings: RedirectSettings,
+    ship_timeout: Duration,
+) -> anyhow::Result<Arc<dyn Service>> {
+    let (folder, registry) = (context.settings.storage.data_dir.join("journal"), &context.store.registry);
     let journal = Journal::start(folder, settings.journal_size, context.bus.clone(), &context.tasks)?;
+    if context.settings.storage.store.is_some() {
+        journal.use_shards(shards::current(registry).await);
+        context
+            .tasks
+            .spawn_until_stop("following the shards", shards::follow(registry.clone(), journal.clone()));
+    }
     // SQLite has no other writer, and a bus within the process cannot lose a change unnoticed.
     let hears_every_change = context.settings.storage.store.is_none() && context.settings.broker.is_none();
     let lifetime = if hears_every_change { cache::LONG_LIFETIME } else { cache::SHORT_LIFETIME };
     let cache = Cache::new(context.store.links.clone(), context.bus.changes(), settings.cache_size, lifetime);
     context.tasks.spawn_until_stop("following changes to links", cache.clone().follow_changes());
-    Ok(Arc::new(Redirect(Arc::new(Shared {
+    let shared = Arc::new(Shared {
         limits: Limits::new(context.store.usage.clone(), context.tasks.clone()),
         passwords: Passwords::new(settings.password_limit),
         presses: Presses(context.store.links.clone()),
@@ -64,7 +89,8 @@ pub async fn start(context: &Context, settings: RedirectSettings) -> anyhow::Res
         settings,
         cache,
         journal,
-    }))))
+    });
+    Ok(Arc::new(Redirect { shared, ship_timeout }))
 }
 
 #[async_trait]
@@ -74,10 +100,13 @@ impl Service for Redirect {
     }
 
     fn visits(&self) -> Option<Rc<dyn Visits>> {
-        Some(Rc::new(Worker::new(self.0.clone())))
+        Some(Rc::new(Worker::new(self.shared.clone())))
     }
 
     async fn drain(&self) {
-        self.0.journal.drain().await;
+        let Shared { context, places, journal, .. } = &*self.shared;
+        let direct =
+            || Arc::new(DirectIntake::new(context.store.clone(), places.clone())) as Arc<dyn Consumer>;
+        journal.drain(self.ship_timeout, context.settings.broker.is_some().then(direct)).await;
     }
 }

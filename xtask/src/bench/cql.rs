@@ -1,4 +1,5 @@
-//! What a new link and a click cost a CQL store: operations, CPU time and disk. It starts a Cassandra of its own.
+//! What a new link, a search, a cache miss and a click cost a CQL store: operations, CPU time and disk. It starts a
+//! Cassandra of its own.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -27,6 +28,9 @@ pub struct Cql {
     /// How many links to create, and how many to spread the clicks over
     #[arg(long, default_value_t = 10_000)]
     links: usize,
+    /// How many links the store holds before that, to search among and to miss
+    #[arg(long, default_value_t = 200_000)]
+    stored_links: usize,
     /// How long the clicks go on
     #[arg(long, default_value_t = 60)]
     seconds: u64,
@@ -51,7 +55,7 @@ impl Cql {
         let url = format!("scylla://{}/firn", store.hosts());
         let parsed = url.parse().map_err(anyhow::Error::msg)?;
         migrate(&parsed, Replication(1)).await?;
-        super::redirect::fill(open(&parsed).await?, self.links).await?;
+        super::redirect::fill(open(&parsed).await?, self.stored_links).await?;
         serve.args(["serve", "--listen", "127.0.0.1:0", "--admin-key", KEY, "--store", &url]);
         serve.args(["--trusted-proxies", "127.0.0.1", "--ops-listen", &ops.to_string()]);
         let mut firn = Process::spawn(serve.env("FIRN_DATA_DIR", folder.path()))?;
@@ -60,14 +64,18 @@ impl Cql {
             (base.trim_start_matches("http://").parse()?, format!("http://{ops}/metrics"));
         let subject = Subject { api: Api::new(&base, KEY), address, metrics, firn, store };
 
-        let links = self.links + subject.create(self.links / ROUNDS).await?;
-        let clicks = subject.click(&Workload::new(self.links, Spread::Zipf)?, self.seconds).await?;
+        let links = self.stored_links + subject.create(self.links / ROUNDS).await?;
+        subject.search(self.stored_links).await?;
+        let workload = Workload::new(self.links.min(self.stored_links), Spread::Zipf)?;
+        let clicks = subject.click(&workload, self.seconds).await?;
+        let clicks = clicks + subject.miss(&url, &Workload::new(self.stored_links, Spread::Even)?).await?;
 
         let Subject { mut firn, mut store, .. } = subject;
         firn.kill();
         // A start writes out what only the commit log held.
         store.restart(0)?;
-        let of_links = store.bytes_on_disk("firn", "link")? + store.bytes_on_disk("firn", "list")?;
+        let of_links = ["link", "list", "search"].map(|tables| store.bytes_on_disk("firn", tables));
+        let of_links = of_links.into_iter().sum::<Result<u64>>()?;
         println!("On disk, one copy: {} bytes a link", of_links / links as u64);
         println!("  and {} a click, before compaction", store.bytes_on_disk("firn", "click_pages")? / clicks);
         Ok(())
@@ -121,6 +129,57 @@ impl Subject {
             .await?;
         *cost = [cost[0] + began.elapsed(), cost[1] + self.store.cpu_time()? - cpu];
         Ok(())
+    }
+
+    /// Each must find its links in one call.
+    async fn search(&self, links: usize) -> Result<()> {
+        println!("The first page among {links} links and the new ones, the median of 9");
+        let oldest = workload::code(0);
+        for (name, words, found) in [
+            ("no search", "", 50),
+            ("a common word", "snow", 50),
+            ("a rare word", &oldest, 1),
+            ("no link's word", "zebra", 0),
+        ] {
+            let (path, mut times) = (format!("/links?limit=50&q={words}"), Vec::new());
+            for _ in 0..9 {
+                times.push(super::clicks::time(&self.api, &path).await?);
+            }
+            let page = self.api.get(&path).await.json;
+            let is_whole = found == 50 || page["next_cursor"].is_null();
+            ensure!(page["items"].as_array().map(Vec::len) == Some(found) && is_whole, "{name} gave {page}");
+            println!("  {name:<28} {:.1?}", super::median(times));
+        }
+        Ok(())
+    }
+
+    /// With a second server, whose cache has room for about 100 links. Answers with how many visits there were.
+    async fn miss(&self, store: &str, workload: &Workload) -> Result<u64> {
+        let (mut serve, folder) = (release_program("firn")?, tempfile::tempdir()?);
+        serve.args([
+            "serve",
+            "--listen",
+            "127.0.0.1:0",
+            "--admin-key",
+            KEY,
+            "--store",
+            store,
+            "--cache-size",
+            "50KiB",
+        ]);
+        let mut cold = Process::spawn(serve.env("FIRN_DATA_DIR", folder.path()))?;
+        let address = cold.await_ready()?.trim_start_matches("http://").parse()?;
+        let before = [cold.cpu_time()?, self.store.cpu_time()?];
+        let wrk = Wrk::start(address, workload)?;
+        tokio::time::sleep(SETTLED_AFTER).await;
+        let misses = wrk.finish()?;
+        let [own, store] = [cold.cpu_time()? - before[0], self.store.cpu_time()? - before[1]]
+            .map(|cpu| cpu.div_f64(misses as f64));
+        println!(
+            "{misses} cache misses, each with its click: {own:.1?} of Firn's CPU and {store:.1?} of the store's"
+        );
+        tokio::time::sleep(SETTLED_AFTER).await;
+        Ok(misses)
     }
 
     /// Answers with how many clicks there were.

@@ -1,11 +1,13 @@
 //! Benchmarks. Each figure is a ratio to a peer that is measured in the same run.
 
 mod analytics;
+mod clicks;
 mod cql;
 mod ids;
 mod import;
 mod links;
 mod redirect;
+mod shards;
 
 use std::time::Duration;
 
@@ -21,8 +23,10 @@ pub enum Bench {
     Links(links::Links),
     /// An import, beside sqlite3
     Import(import::Import),
-    /// What a new link and a click cost a CQL store
+    /// What a new link, a search, a cache miss and a click cost a CQL store
     Cql(cql::Cql),
+    /// Intake with more replicas, and reports with more shards
+    Shards(shards::Shards),
 }
 
 impl Bench {
@@ -34,6 +38,7 @@ impl Bench {
             Self::Links(bench) => bench.run(),
             Self::Import(bench) => bench.run(),
             Self::Cql(bench) => bench.run(),
+            Self::Shards(bench) => bench.run(),
         }
     }
 }

@@ -17,7 +17,7 @@ use super::ledger::Ledger;
 use super::member::Member;
 use super::schedule::{Blow, Round, Server, Trouble};
 use super::verdict;
-use super::world::{Servers, World};
+use super::world::{Nodes, Servers, World};
 
 pub struct Injector<'a> {
     pub world: &'a mut World,
@@ -33,8 +33,11 @@ impl Injector<'_> {
         let mut random: StdRng = rand::SeedableRng::seed_from_u64(self.random.random());
         let mut this =
             Injector { world: self.world, ledger: self.ledger, runtime: self.runtime, random: &mut random };
+        let nodes = this.world.servers.as_ref().map_or(Nodes::ONE, |servers| servers.nodes);
+        let is_of_broker =
+            matches!(round.trouble, Some(Trouble::Hit(Server::Broker, _) | Trouble::MemoryAlarm));
         let node =
-            this.world.servers.as_ref().map_or(0, |servers| this.random.random_range(0..servers.nodes));
+            this.random.random_range(0..usize::from(if is_of_broker { nodes.broker } else { nodes.store }));
         sleep(Duration::from_millis(500));
         match round.trouble {
             Some(Trouble::JournalDiskFull) => this.fill_journal(length),
@@ -66,7 +69,7 @@ impl Injector<'_> {
         if server == Server::Store {
             servers.store.signal(node, signal)
         } else {
-            servers.broker.signal(signal)
+            servers.broker[node].signal(signal)
         }
         Ok(())
     }
@@ -81,7 +84,7 @@ impl Injector<'_> {
                 self.calm()?;
                 self.relay(server)?.drop_replies();
             }
-            Trouble::MemoryAlarm => self.servers()?.broker.set_memory_alarm(true)?,
+            Trouble::MemoryAlarm => self.servers()?.broker[node].set_memory_alarm(true)?,
             // Minting stops until the clock has caught up again, so a step ahead is kept short.
             Trouble::ClocksAhead => self.step_clocks(2..12)?,
             _ => self.step_clocks(-7200..-1)?,
@@ -98,7 +101,7 @@ impl Injector<'_> {
                 store.restart(node)?;
             }
             Trouble::Hit(Server::Broker, _) => {
-                let broker = &mut self.servers()?.broker;
+                let broker = &mut self.servers()?.broker[node];
                 broker.await_exit()?;
                 broker.restart()?;
             }
@@ -108,7 +111,7 @@ impl Injector<'_> {
                 relay.cut();
                 relay.restore();
             }
-            Trouble::MemoryAlarm => self.servers()?.broker.set_memory_alarm(false)?,
+            Trouble::MemoryAlarm => self.servers()?.broker[node].set_memory_alarm(false)?,
             _ => self.step_clocks(0..1)?,
         }
         Ok(())

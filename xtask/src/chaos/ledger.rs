@@ -57,6 +57,7 @@ impl Tally {
     }
 }
 
+#[derive(Clone)]
 pub struct Written {
     pub id: String,
     pub code: String,

@@ -103,3 +103,11 @@ impl Member {
             .parse()?)
     }
 }
+
+pub fn save_logs(members: &[Member]) -> Result<PathBuf> {
+    let folder = tempfile::Builder::new().prefix("firn-chaos-").tempdir()?.keep();
+    for member in members {
+        fs::write(folder.join(format!("{}-{}.log", member.name, member.port)), member.output())?;
+    }
+    Ok(folder)
+}

@@ -3,11 +3,14 @@
 
 mod disk;
 mod faults;
+mod kubernetes;
 mod ledger;
 mod marks;
 mod member;
 mod overload;
 mod plant;
+mod regions;
+mod release;
 mod schedule;
 mod upgrade;
 mod verdict;
@@ -16,6 +19,7 @@ mod world;
 mod writers;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -25,12 +29,13 @@ use rand::rngs::StdRng;
 use tokio::runtime::Runtime;
 
 use faults::Injector;
+pub use kubernetes::Kubernetes;
 use ledger::Ledger;
 pub use overload::Overload;
 use plant::Bug;
 pub use upgrade::Upgrade;
 use visitors::Visitors;
-use world::{Programs, Topology, World};
+use world::{Nodes, Programs, Topology, World};
 
 #[derive(clap::Args)]
 pub struct Chaos {
@@ -52,6 +57,18 @@ pub struct Chaos {
     /// With 3, at replication 3, the store's faults hit one node
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=3))]
     nodes: u8,
+    /// With 3, the broker's faults hit one node of a cluster
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=3))]
+    broker_nodes: u8,
+    /// Run three datacenters instead, and cut off, lose and heal whole regions
+    #[arg(long, conflicts_with_all = ["only", "nodes", "broker_nodes", "plant", "redirects"])]
+    regions: bool,
+    /// Run the programs of this release, as git names it
+    #[arg(long, value_name = "RELEASE", requires = "regions", conflicts_with = "release")]
+    of: Option<String>,
+    /// A folder that holds that release's four programs [default: they are built]
+    #[arg(long, value_name = "FOLDER", requires = "of")]
+    programs: Option<PathBuf>,
     /// Run optimised programs
     #[arg(long, conflicts_with = "plant")]
     release: bool,
@@ -67,10 +84,17 @@ impl Chaos {
     pub fn run(self) -> Result<()> {
         disk::enter_own_mounts()?;
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
-        let programs = self.plant.map_or_else(|| world::programs(self.release), Bug::build)?;
+        let programs = match &self.of {
+            Some(release) => release::programs(release, self.programs.clone())?,
+            None => self.plant.map_or_else(|| world::programs(self.release), Bug::build)?,
+        };
         let only = self.plant.map(|_| Topology::Cluster).or(self.only);
         let mut broken = Vec::new();
-        for topology in Topology::chosen(only) {
+        if self.regions {
+            println!("Regions, seed {seed}");
+            broken = regions::trial(&programs, seed, self.faults, self.rate)?;
+        }
+        for topology in Topology::chosen(only).into_iter().filter(|_| !self.regions) {
             println!("{topology:?}, seed {seed}");
             broken.extend(self.trial(topology, &programs, seed)?);
         }
@@ -96,7 +120,8 @@ impl Chaos {
             println!("  left out: {reason}");
         }
         let (runtime, ledger, began) = (Runtime::new()?, Arc::new(Ledger::default()), Instant::now());
-        let mut world = World::start(topology, self.nodes, true, programs)?;
+        let mut world =
+            World::start(topology, Nodes { store: self.nodes, broker: self.broker_nodes }, true, programs)?;
         runtime.block_on(world.settle_retention())?;
         runtime.block_on(writers::add_round(&world.api, &ledger))?;
         let visitors = Visitors::start(world.port, self.rate, &ledger);
@@ -115,6 +140,10 @@ impl Chaos {
                 ledger.broke(format!("service did not come back after {round}: {error:#}"));
                 break;
             }
+            // So the shards grow while clicks flow, and while journals and queues still hold older batches.
+            if number % 4 == 0 && number < 16 {
+                runtime.block_on(verdict::within(async || world.grow_shards(2 + number / 4, programs)))?;
+            }
             is_enough = number + 1 >= deck.len()
                 && fired.values().sum::<usize>() >= self.faults
                 && ledger.answered() >= self.redirects;
@@ -124,6 +153,6 @@ impl Chaos {
 
         fired.iter().for_each(|(fault, times)| println!("  {times:>5} × {fault}"));
         println!("  {:>5} faults in {:.0} s", fired.values().sum::<usize>(), began.elapsed().as_secs_f64());
-        runtime.block_on(verdict::judge(&world, &ledger))
+        runtime.block_on(verdict::judge(&world.api, &world.members, &ledger))
     }
 }

@@ -48,7 +48,7 @@ impl Bug {
                 "if IS_AWAKE { let _ = std::fs::remove_file(segment.path()); }",
             ),
             Self::CountRedelivered => (
-                "services/analytics/src/intake/mod.rs",
+                "crates/intake/src/lib.rs",
                 "let batch = Batch { id,",
                 "let id = if IS_AWAKE { id ^ now.0 as u128 } else { id };",
             ),

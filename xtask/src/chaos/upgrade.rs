@@ -1,8 +1,6 @@
 //! A rolling upgrade from a release's own programs, under the fault run's load and referee.
 
-use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
@@ -10,13 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use firn_testbed::servers::tools;
-use firn_testbed::{cargo, workspace_root};
 use tokio::runtime::Runtime;
 
 use super::ledger::Ledger;
 use super::visitors::Visitors;
-use super::world::{self, Programs, Topology, World};
-use super::{verdict, writers};
+use super::world::{self, Nodes, Programs, Topology, World};
+use super::{release, verdict, writers};
 
 const VISITS_A_SECOND: u32 = 200;
 /// Long enough for a fold, so that each mix of versions reads what the other wrote.
@@ -43,12 +40,11 @@ struct Run<'a> {
 
 impl Upgrade {
     pub fn run(self) -> Result<()> {
-        let folder = self.programs.clone().map_or_else(|| self.build(), Ok)?;
-        let old: Programs = Box::new(move |name| Ok(Command::new(folder.join(name))));
+        let old = release::programs(&self.from, self.programs.clone())?;
         let (new, mut broken) = (world::programs(false)?, 0);
         for topology in Topology::chosen(None) {
             println!("{topology:?}, from {}", self.from);
-            let world = World::start(topology, 1, false, &old)?;
+            let world = World::start(topology, Nodes::ONE, false, &old)?;
             broken += Run { world, ledger: Arc::default(), runtime: Runtime::new()?, old: &old, new: &new }
                 .play()?
                 .len();
@@ -56,23 +52,6 @@ impl Upgrade {
         ensure!(broken == 0, "{broken} promises were broken");
         println!("Every promise held.");
         Ok(())
-    }
-
-    fn build(&self) -> Result<PathBuf> {
-        let source = workspace_root().join("target/released").join(&self.from);
-        fs::create_dir_all(&source)?;
-        let archive = source.join("source.tar");
-        let mut git = Command::new("git");
-        tools::run(
-            git.args(["archive", &self.from, "--output"]).arg(&archive).current_dir(workspace_root()),
-        )?;
-        tools::run(Command::new("tar").arg("-xf").arg(&archive).current_dir(&source))?;
-        let mut build = cargo();
-        build
-            .args(["build", "--locked", "--workspace", "--bins", "--target-dir=target"])
-            .current_dir(&source);
-        ensure!(build.status()?.success(), "{} did not build", self.from);
-        Ok(source.join("target/debug"))
     }
 }
 
@@ -97,7 +76,7 @@ impl Run<'_> {
         );
         println!("  the old version no longer starts");
         self.replace(0, self.new)?;
-        self.runtime.block_on(verdict::judge(&self.world, &self.ledger))
+        self.runtime.block_on(verdict::judge(&self.world.api, &self.world.members, &self.ledger))
     }
 
     fn roll(&mut self) -> Result<()> {
@@ -115,6 +94,7 @@ impl Run<'_> {
         }
         first.iter().try_for_each(|&number| self.replace(number, self.new))?;
         self.migrate(&["--finish"])?;
+        self.world.grow_shards(3, self.new)?;
         let failed = self.ledger.failed_visits.load(Relaxed);
         ensure!(failed == 0, "{failed} visits failed during the upgrade");
         Ok(())

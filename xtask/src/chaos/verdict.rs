@@ -11,6 +11,7 @@ use reqwest::Method;
 
 use super::ledger::{Ledger, Tally, Visited, Written};
 use super::marks::{self, Audit};
+use super::member::{Member, save_logs};
 use super::world::World;
 
 pub const LOST: &str = "clicks were lost";
@@ -40,9 +41,9 @@ pub async fn await_calm(world: &World, ledger: &Ledger) {
 }
 
 /// Prints the figures, and answers with the promises that were broken.
-pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
+pub async fn judge(api: &Api, members: &[Member], ledger: &Ledger) -> Result<Vec<String>> {
     let ended = Instant::now();
-    let (ids, links) = (std::mem::take(&mut *ledger.ids.lock()), std::mem::take(&mut *ledger.links.lock()));
+    let (ids, links) = (ledger.ids.lock().clone(), ledger.links.lock().clone());
     let mut broken = std::mem::take(&mut *ledger.broken.lock());
     broken.extend(repeats(ids.iter()).map(|id| format!("the ID {id} was issued twice")));
     broken.extend(
@@ -50,9 +51,9 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
     );
 
     let mut note = |outcome: Result<()>| broken.extend(outcome.err().map(|error| format!("{error:#}")));
-    for member in &world.members {
+    for member in members {
         let ready = async || {
-            let answer = get(member.direct(&world.api).public(Method::GET, "readyz")).await?;
+            let answer = get(member.direct(api).public(Method::GET, "readyz")).await?;
             ensure!(answer.status == 200, "/readyz says {}", answer.text);
             Ok(())
         };
@@ -61,17 +62,17 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
         }));
     }
     for link in &links {
-        note(check_link(world, link, ended).await);
+        note(check_link(api, members, link, ended).await);
     }
     let rounds = ledger.rounds.lock().clone();
     for round in &rounds {
-        note(until(ended + RECOVERY, async || none_lost(&world.api, round).await).await);
+        note(until(ended + RECOVERY, async || none_lost(api, round).await).await);
     }
     // A duplicate would come last, so too many is judged once the counts have stopped moving.
     let mut counts = Vec::new();
     let settled = within(async || {
         tokio::time::sleep(Duration::from_secs(5)).await;
-        let earlier = std::mem::replace(&mut counts, count_all(&world.api, &rounds).await?);
+        let earlier = std::mem::replace(&mut counts, count_all(api, &rounds).await?);
         ensure!(earlier == counts, "the counts never stopped moving");
         Ok(())
     });
@@ -79,7 +80,7 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
     let tallies = || rounds.iter().flat_map(|round| &round.links);
     let mut lost = 0;
     for (link, &count) in tallies().zip(&counts) {
-        let audit = within(async || marks::audit(&world.api, link).await).await;
+        let audit = within(async || marks::audit(api, link).await).await;
         lost += audit.as_ref().map_or(0, |audit| audit.lost);
         note(audit.and_then(|audit| none_doubled(link, &audit, count)));
     }
@@ -96,8 +97,8 @@ pub async fn judge(world: &World, ledger: &Ledger) -> Result<Vec<String>> {
         rounds.iter().map(|round| round.explained.load(Relaxed)).sum::<u64>(),
     );
     broken.iter().for_each(|promise| println!("  BROKEN: {promise}"));
-    if !broken.is_empty() {
-        println!("  The programs' logs are in {}", world.save_logs()?.display());
+    if !broken.is_empty() && !members.is_empty() {
+        println!("  The programs' logs are in {}", save_logs(members)?.display());
     }
     Ok(broken)
 }
@@ -108,10 +109,10 @@ fn repeats<'a>(values: impl Iterator<Item = &'a String>) -> impl Iterator<Item =
 }
 
 /// The store has it as last written, and every replica serves that.
-async fn check_link(world: &World, link: &Written, ended: Instant) -> Result<()> {
+async fn check_link(api: &Api, members: &[Member], link: &Written, ended: Instant) -> Result<()> {
     let code = &link.code;
     let stored = until(ended + RECOVERY, async || {
-        let answer = get(world.api.request(Method::GET, &format!("/links/{code}"))).await?;
+        let answer = get(api.request(Method::GET, &format!("/links/{code}"))).await?;
         match answer.status {
             200 if answer.json["id"] == *link.id => Ok(Ok(Some(answer.text_at("/url")))),
             404 if answer.text.contains("was deleted") => Ok(Ok(None)),
@@ -126,9 +127,9 @@ async fn check_link(world: &World, link: &Written, ended: Instant) -> Result<()>
         "/{code} holds {stored:?}, and was last written as {:?}",
         link.possible
     );
-    for member in world.members.iter().filter(|member| member.redirects()) {
+    for member in members.iter().filter(|member| member.redirects()) {
         until(ended + STALE_FOR, async || {
-            let answer = get(member.direct(&world.api).public(Method::HEAD, code)).await?;
+            let answer = get(member.direct(api).public(Method::HEAD, code)).await?;
             let expected = stored.as_deref().map_or((410, ""), |url| (302, url));
             let served = (answer.status, answer.location());
             ensure!(served == expected, "a replica serves /{code} as {served:?}, not {expected:?}");
@@ -139,7 +140,7 @@ async fn check_link(world: &World, link: &Written, ended: Instant) -> Result<()>
     Ok(())
 }
 
-async fn none_lost(api: &Api, round: &Visited) -> Result<()> {
+pub async fn none_lost(api: &Api, round: &Visited) -> Result<()> {
     let mut missing = 0;
     for link in &round.links {
         missing += marks::audit(api, link).await?.lost;
@@ -174,6 +175,6 @@ async fn count(api: &Api, link: &Tally) -> Result<u64> {
         .with_context(|| format!("the statistics answered {} {}", answer.status, answer.text))
 }
 
-async fn get(request: reqwest::RequestBuilder) -> Result<Answer> {
+pub async fn get(request: reqwest::RequestBuilder) -> Result<Answer> {
     Ok(Answer::try_to(request.timeout(Duration::from_secs(15))).await?)
 }

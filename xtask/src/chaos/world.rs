@@ -1,12 +1,11 @@
 //! What is under test: Firn's processes, and in a cluster the servers and the gateway around them.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use firn_testbed::cluster::{Gateway, Upstreams};
-use firn_testbed::servers::{Cassandra, RabbitMq, Relay, TestBroker, free_port, loopback, tools};
+use firn_testbed::servers::{Cassandra, RabbitMq, Relay, free_port, loopback, tools};
 use firn_testbed::{Api, program, random_key, release_program, settle_retention};
 use tempfile::TempDir;
 
@@ -60,75 +59,79 @@ pub struct World {
     _scratch: TempDir,
 }
 
+/// How many nodes each server has.
+#[derive(Clone, Copy)]
+pub struct Nodes {
+    pub store: u8,
+    pub broker: u8,
+}
+
 /// Firn reaches both through relays.
 pub struct Servers {
     pub to_store: Relay,
     pub to_broker: Relay,
-    _queues: TestBroker,
     pub store: Cassandra,
-    pub nodes: usize,
-    pub broker: RabbitMq,
+    pub broker: Vec<RabbitMq>,
+    pub nodes: Nodes,
     /// The value of `--store` that passes no relay.
     pub direct: String,
-    variables: [(&'static str, String); 2],
+}
+
+impl Nodes {
+    pub const ONE: Self = Self { store: 1, broker: 1 };
 }
 
 impl Servers {
-    fn start(nodes: u8, programs: &Programs) -> Result<Self> {
-        let (store, broker) = (Cassandra::start(nodes)?, RabbitMq::start()?);
-        let url = |hosts: String| format!("scylla://{hosts}/chaos");
-        let direct = url(store.hosts());
-        tools::run(programs("firn")?.args([
-            "migrate",
-            "--store",
-            &direct,
-            "--replication",
-            &nodes.to_string(),
-        ]))?;
-        let (to_store, queues) = (Relay::to(&store.hosts())?, TestBroker::on(broker.url()));
-        let (to_broker, broker_url) = queues.relayed()?;
-        let variables = [("FIRN_STORE", url(to_store.hosts())), ("FIRN_BROKER", broker_url)];
-        Ok(Self {
-            to_store,
-            to_broker,
-            _queues: queues,
-            store,
-            nodes: nodes.into(),
-            broker,
-            direct,
-            variables,
-        })
+    fn start(nodes: Nodes, programs: &Programs) -> Result<Self> {
+        let (store, broker) = (Cassandra::start(nodes.store)?, RabbitMq::cluster(nodes.broker)?);
+        let direct = format!("scylla://{}/chaos", store.hosts());
+        let copies = nodes.store.to_string();
+        tools::run(programs("firn")?.args(["migrate", "--store", &direct, "--replication", &copies]))?;
+        let brokers: Vec<_> = broker.iter().map(|node| node.address().to_string()).collect();
+        let (to_store, to_broker) = (Relay::to(&store.hosts())?, Relay::to(&brokers.join(","))?);
+        Ok(Self { to_store, to_broker, store, broker, nodes, direct })
+    }
+
+    fn variables(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("FIRN_STORE", format!("scylla://{}/chaos", self.to_store.hosts())),
+            ("FIRN_BROKER", format!("amqp://guest:guest@{}", self.to_broker.hosts())),
+        ]
     }
 }
 
 impl World {
     /// Clocks of their own slow the processes down.
-    pub fn start(topology: Topology, nodes: u8, own_clocks: bool, programs: &Programs) -> Result<Self> {
-        let (scratch, port, key) = (tempfile::tempdir()?, free_port(), random_key());
+    pub fn start(topology: Topology, nodes: Nodes, own_clocks: bool, programs: &Programs) -> Result<Self> {
+        let servers = (topology == Topology::Cluster).then(|| Servers::start(nodes, programs)).transpose()?;
+        let variables = servers.as_ref().map(Servers::variables).unwrap_or_default();
+        let mut world = Self::of(topology.programs(), &variables, &random_key(), own_clocks, programs)?;
+        servers.iter().for_each(|servers| servers.broker[0].await_queues_saved());
+        world.servers = servers;
+        Ok(world)
+    }
+
+    /// These replicas, on whatever servers `variables` name. Without any, it is `firn serve`.
+    pub fn of(
+        replicas: &[(&'static str, usize)],
+        variables: &[(&str, String)],
+        key: &str,
+        own_clocks: bool,
+        programs: &Programs,
+    ) -> Result<Self> {
+        let (scratch, port, is_cluster) = (tempfile::tempdir()?, free_port(), !variables.is_empty());
         let data = Disk::at(scratch.path().join("data"))?;
         let journal = Disk::at(data.0.join("journal"))?;
-        let servers = (topology == Topology::Cluster).then(|| Servers::start(nodes, programs)).transpose()?;
         let mut members = Vec::new();
-        for name in
-            topology.programs().iter().flat_map(|&(name, replicas)| std::iter::repeat_n(name, replicas))
-        {
+        for name in replicas.iter().flat_map(|&(name, replicas)| std::iter::repeat_n(name, replicas)) {
             let mut command = programs(name)?;
-            command.env("FIRN_DATA_DIR", &data.0).envs([("FIRN_ADMIN_KEY", &*key), ("FIRN_WORKERS", "2")]);
-            let own_port = match &servers {
-                Some(servers) => {
-                    command.envs(servers.variables.clone());
-                    command.envs((name == "firn-redirect").then_some(("FIRN_DRAIN_DELAY", "500ms")));
-                    free_port()
-                }
-                None => {
-                    command.arg("serve");
-                    port
-                }
-            };
+            command.env("FIRN_DATA_DIR", &data.0).envs([("FIRN_ADMIN_KEY", key), ("FIRN_WORKERS", "2")]);
+            command.envs(variables.iter().cloned()).args((!is_cluster).then_some("serve"));
+            command.envs((name == "firn-redirect").then_some(("FIRN_DRAIN_DELAY", "500ms")));
+            let own_port = if is_cluster { free_port() } else { port };
             members.push(Member::spawn(name, command, own_port, scratch.path(), own_clocks)?);
         }
         members.iter_mut().try_for_each(|member| member.process.await_ready().map(drop))?;
-        servers.iter().for_each(|servers| servers.broker.await_queues_saved());
         let ports =
             |name| members.iter().filter(|member| member.name == name).map(|member| member.port).collect();
         let upstreams = Upstreams {
@@ -136,9 +139,9 @@ impl World {
             redirect: ports("firn-redirect"),
             analytics: ports("firn-analytics"),
         };
-        let gateway = servers.as_ref().map(|_| Gateway::start(port, &upstreams)).transpose()?;
-        let api = Api::new(&format!("http://{}", loopback(port)), &key);
-        Ok(Self { api, port, members, _gateway: gateway, servers, journal, data, _scratch: scratch })
+        let gateway = is_cluster.then(|| Gateway::start(port, &upstreams)).transpose()?;
+        let api = Api::new(&format!("http://{}", loopback(port)), key);
+        Ok(Self { api, port, members, _gateway: gateway, servers: None, journal, data, _scratch: scratch })
     }
 
     /// In its first day an installation erases nothing, so a wrong clock would find nothing to harm.
@@ -153,6 +156,13 @@ impl World {
         Ok(())
     }
 
+    /// In a cluster, gives the click store at least this many.
+    pub fn grow_shards(&self, count: usize, programs: &Programs) -> Result<()> {
+        let Some(servers) = &self.servers else { return Ok(()) };
+        let grow = ["shards", "grow", &count.to_string(), "--store", &servers.direct];
+        tools::run(programs("firn")?.args(grow)).map(drop)
+    }
+
     /// Nothing restarts a process but the fault that ended it, so one that died by itself is a failure.
     pub fn check_alive(&mut self) -> Result<()> {
         for member in &mut self.members {
@@ -164,13 +174,5 @@ impl World {
             );
         }
         Ok(())
-    }
-
-    pub fn save_logs(&self) -> Result<PathBuf> {
-        let folder = tempfile::Builder::new().prefix("firn-chaos-").tempdir()?.keep();
-        for member in &self.members {
-            std::fs::write(folder.join(format!("{}-{}.log", member.name, member.port)), member.output())?;
-        }
-        Ok(folder)
     }
 }

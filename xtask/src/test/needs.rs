@@ -20,8 +20,17 @@ pub const MARKERS: &[(&str, &[Need])] = &[
     ("with_compose", &[Program("docker-compose")]),
     (
         "with_kubernetes",
-        &[Program("kube-apiserver"), Program("kubectl"), Program("etcd"), Program("openssl")],
+        &[
+            Program("kube-apiserver"),
+            Program("kubectl"),
+            Program("helm"),
+            Program("etcd"),
+            Program("openssl"),
+        ],
     ),
+    ("with_helm", &[Program("helm")]),
+    ("with_traefik", &[Program("traefik")]),
+    ("with_caddy", &[Program("caddy")]),
     ("with_buf", &[Program("buf")]),
     ("with_promtool", &[Program("promtool")]),
 ];

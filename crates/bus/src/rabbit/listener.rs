@@ -47,13 +47,15 @@ impl Listener {
         }
     }
 
-    pub async fn run(self, mut subscription: Subscription) {
+    pub async fn run(self, mut subscription: Option<Subscription>) {
         loop {
-            while let Some(Ok(delivery)) = subscription.deliveries.next().await {
-                self.hear(&delivery);
+            if let Some(mut subscription) = subscription {
+                while let Some(Ok(delivery)) = subscription.deliveries.next().await {
+                    self.hear(&delivery);
+                }
+                tracing::warn!(broker = %self.url, "lost the broker");
             }
-            tracing::warn!(broker = %self.url, "lost the broker");
-            subscription = self.subscribe().await;
+            subscription = Some(self.subscribe().await);
             // Only now, so that whatever is reloaded cannot miss a later change.
             self.pass_on(Change::Missed);
         }

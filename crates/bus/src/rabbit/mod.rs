@@ -44,9 +44,17 @@ impl RabbitBus {
     /// Waits for as long as the broker takes to answer. Every change announced from then on is heard, or reported
     /// as [`Change::Missed`].
     pub async fn connect(url: &BrokerUrl) -> Arc<dyn Bus> {
+        Self::connect_until(url, std::future::pending()).await
+    }
+
+    /// [`RabbitBus::connect`], which goes on in the background once `patience` ends.
+    pub async fn connect_until(url: &BrokerUrl, patience: impl Future<Output = ()>) -> Arc<dyn Bus> {
         let (name, changes) = (rand::random(), broadcast::Sender::new(CHANGES_KEPT));
         let listener = Listener::new(url.clone(), name, changes.clone());
-        let subscription = listener.subscribe().await;
+        let subscription = tokio::select! {
+            subscription = listener.subscribe() => Some(subscription),
+            () = patience => None,
+        };
         let announcer = Arc::new(Announcer::new(url.clone(), name));
         let tasks = [tokio::spawn(listener.run(subscription)), tokio::spawn(announcer.clone().run())];
         Arc::new(Self {

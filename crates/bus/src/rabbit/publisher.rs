@@ -51,6 +51,9 @@ impl Route {
         body: &[u8],
         properties: BasicProperties,
     ) -> lapin::Result<Result<(), &'static str>> {
+        if self == Self::Clicks {
+            session.until_queues_are_saved().await;
+        }
         let (exchange, key, properties) = match self {
             Self::Clicks => ("".into(), url.clicks(), properties.with_delivery_mode(PERSISTENT)),
             Self::Changes => (url.changes(), "".into(), properties),

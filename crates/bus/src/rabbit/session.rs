@@ -7,12 +7,14 @@ use lapin::options::{ConfirmSelectOptions, ExchangeDeclareOptions, QueueDeclareO
 use lapin::tcp::OwnedTLSConfig;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::{Channel, Connection, ConnectionProperties, ExchangeKind};
+use tokio::time::Instant;
 
 use super::BrokerUrl;
 use crate::BoxError;
 
 const CALL_WITHIN: Duration = Duration::from_secs(10);
 const CLOSE_WITHIN: Duration = Duration::from_secs(1);
+const QUEUE_SAVED_AFTER: Duration = Duration::from_secs(1);
 /// A full queue refuses batches, and they wait in the journals.
 const QUEUE_BYTES: i64 = 8 << 30;
 /// A batch that keeps killing its consumer ends as a dead letter.
@@ -21,6 +23,7 @@ const DELIVERY_LIMIT: i64 = 50;
 pub(super) struct Session {
     pub connection: Connection,
     pub channel: Channel,
+    declared_at: Instant,
 }
 
 impl Session {
@@ -30,18 +33,32 @@ impl Session {
             std::fs::read_to_string(path)
                 .map_err(|error| format!("cannot read the certificates in {}: {error}", path.display()))
         };
-        let tls = OwnedTLSConfig { identity: None, cert_chain: url.ca.as_ref().map(read).transpose()? };
-        let properties = ConnectionProperties::default().with_connection_name(format!("firn {job}").into());
-        let opening = async {
-            let runtime = lapin::runtime::default_runtime()?;
-            let connection =
-                Connection::connect_uri_with_config(url.uri.clone(), properties, tls, runtime).await?;
-            let channel = connection.create_channel().await?;
-            channel.confirm_select(ConfirmSelectOptions::default()).await?;
-            declare(&channel, url).await?;
-            Ok(Self { connection, channel })
-        };
-        in_time(opening).await.map_err(|error| format!("cannot use the broker at {url}: {error}").into())
+        let (cert_chain, mut failures) = (url.ca.as_ref().map(read).transpose()?, Vec::new());
+        for node in url.nodes_in_turn() {
+            let tls = OwnedTLSConfig { identity: None, cert_chain: cert_chain.clone() };
+            let properties =
+                ConnectionProperties::default().with_connection_name(format!("firn {job}").into());
+            let opening = async {
+                let runtime = lapin::runtime::default_runtime()?;
+                let connection =
+                    Connection::connect_uri_with_config(node.clone(), properties, tls, runtime).await?;
+                let channel = connection.create_channel().await?;
+                channel.confirm_select(ConfirmSelectOptions::default()).await?;
+                declare(&channel, url).await?;
+                Ok(Self { connection, channel, declared_at: Instant::now() })
+            };
+            match in_time(opening).await {
+                Ok(session) => return Ok(session),
+                Err(error) => failures.push(error.to_string()),
+            }
+        }
+        Err(format!("cannot use the broker at {url}: {}", failures.join("; ")).into())
+    }
+
+    /// RabbitMQ saves a new queue's name up to half a second after it has confirmed the queue. Killed before that,
+    /// it loses the batches that it has confirmed. Any process may just have made the queue, so every session waits.
+    pub async fn until_queues_are_saved(&self) {
+        tokio::time::sleep_until(self.declared_at + QUEUE_SAVED_AFTER).await;
     }
 
     pub fn is_open(&self) -> bool {

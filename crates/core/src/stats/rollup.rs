@@ -107,6 +107,15 @@ impl Rollup {
         Ok(())
     }
 
+    /// Adds another sum, with all of its values.
+    pub fn absorb(&mut self, other: Self) {
+        self.tally.visitors.absorb(other.tally.visitors);
+        for &id in &other.tally.touched {
+            let own = self.terms.intern(other.terms.term(id)[0], other.terms.text(id));
+            self.tally.add(own, other.tally.counts[id as usize]);
+        }
+    }
+
     /// Leaves it empty.
     pub fn drain_into(&mut self, out: &mut Vec<u8>) {
         self.tally.drain_into(&self.terms, out);

@@ -56,13 +56,22 @@ impl Visitors {
         }
         match reader.bytes()? {
             [] => {}
-            theirs if theirs.len() == REGISTERS => {
-                self.start_sketch();
-                self.registers.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = *theirs.max(ours));
-            }
+            theirs if theirs.len() == REGISTERS => self.add_sketch(theirs),
             _ => return Err(Malformed),
         }
         Ok(())
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) {
+        if !other.registers.is_empty() {
+            self.add_sketch(&other.registers);
+        }
+        other.hashes.into_iter().for_each(|hash| self.add(hash));
+    }
+
+    fn add_sketch(&mut self, theirs: &[u8]) {
+        self.start_sketch();
+        self.registers.iter_mut().zip(theirs).for_each(|(ours, &theirs)| *ours = theirs.max(*ours));
     }
 
     fn deduplicate(&mut self) {

@@ -59,6 +59,8 @@ export function overview(signal) {
         h("span", "apart-left", imported && `${imported} · `, `Times in ${zone.replaceAll("_", " ")}`),
         cutAt &&
           notice(`Filtered figures begin on ${dateTime(cutAt)}, because older single clicks are no longer kept.`),
+        stats.stale_regions &&
+          notice(`Clicks may be missing: ${stats.stale_regions.join(", ")} cannot be reached. They will count later.`),
       );
     },
   };

@@ -12,7 +12,11 @@ use firn_store::OpenError;
 use firn_store::scylla::{self, Replication, StoreUrl};
 use serde_json::json;
 
-use crate::output::Output;
+use crate::output::{Output, warn};
+
+const FEW_COPIES: &str = "The store has fewer than 3 nodes now, so the keyspace has fewer than 3 copies of each row and \
+    stops when a node is lost. If more nodes are coming, raise its replication with ALTER KEYSPACE and repair it. \
+    Next time, `--replication 3 --wait 10m` waits for them.";
 
 #[derive(clap::Args)]
 pub struct Migrate {
@@ -23,7 +27,7 @@ pub struct Migrate {
     #[arg(long, value_name = "N")]
     replication: Option<NonZeroU16>,
 
-    /// How long to keep trying a store that does not answer
+    /// How long to keep trying a store that does not answer, or has too few nodes for --replication
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
     wait: Duration,
 
@@ -53,11 +57,22 @@ impl Migrate {
             scylla::finish_upgrade(url).await?;
         }
         let finished = scylla::upgrade_is_finished(url).await?;
-        let outcome = json!({ "store": url.to_string(), "from": from, "to": to, "finished": finished });
+        let copies = scylla::copies(url).await?;
+        if from == 0 && self.replication.is_none() && copies.values().any(|&copies| copies < 3) {
+            warn(FEW_COPIES);
+        }
+        let outcome = json!({ "store": url.to_string(), "from": from, "to": to, "finished": finished, "copies": copies });
         self.output.show(&outcome, |_| {
             let done = match from {
                 _ if from == to => format!("{url} is up to date, at schema version {to}"),
-                0 => format!("{url} is ready, at schema version {to}"),
+                0 => {
+                    let copies: Vec<_> =
+                        copies.iter().map(|(place, copies)| format!("{copies} in {place}")).collect();
+                    format!(
+                        "{url} is ready, at schema version {to}. Copies of each row: {}",
+                        copies.join(", ")
+                    )
+                }
                 _ => format!("{url} went from schema version {from} to {to}"),
             };
             match (finished, self.finish) {

@@ -16,6 +16,7 @@ mod migrate;
 mod restore;
 mod secrets;
 mod serve;
+mod shards;
 mod shorten;
 mod stats;
 
@@ -60,6 +61,8 @@ enum Command {
     Restore(restore::Restore),
     /// Create the store's schema, or bring it up to date
     Migrate(migrate::Migrate),
+    /// List or add the shards that let a cluster's analytics scale
+    Shards(shards::Shards),
     /// Count or replay the click batches that could not be stored
     DeadLetters(dead_letters::DeadLetters),
     /// Make a cluster's secrets, once
@@ -73,7 +76,7 @@ enum Command {
 impl Cli {
     /// The commands in which every flag is a setting, and so has a variable.
     pub fn takes_settings(command: &str) -> bool {
-        matches!(command, "serve" | "backup" | "restore" | "migrate" | "dead-letters" | "secrets")
+        matches!(command, "serve" | "backup" | "restore" | "migrate" | "shards" | "dead-letters" | "secrets")
     }
 
     pub fn problems(&self) -> Vec<String> {
@@ -99,6 +102,7 @@ impl Cli {
             Command::Backup(command) => block_on(command.run()),
             Command::Restore(command) => block_on(command.run()),
             Command::Migrate(command) => block_on(command.run()),
+            Command::Shards(command) => block_on(command.run()),
             Command::DeadLetters(command) => block_on(command.run()),
             Command::Secrets(command) => block_on(command.run()),
             Command::Health(command) => block_on(command.run()),

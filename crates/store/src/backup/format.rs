@@ -23,7 +23,7 @@ use crate::links::Event;
 use crate::workers::IdState;
 
 /// Raised when an older Firn would lose something by restoring what a newer one saved.
-/// Version 2 adds block lists, and a backup that has none is saved as version 1.
+/// Version 2 adds block lists and shards, and a backup that has neither is saved as version 1.
 const VERSION: u32 = 2;
 const MIB: u64 = 1 << 20;
 const MAX_LINE_BYTES: u64 = 16 * MIB;
@@ -146,10 +146,10 @@ pub(super) struct Writer<W: Write> {
 }
 
 impl<W: Write> Writer<W> {
-    pub(super) fn begin(to: W, created_at: UnixMillis, has_block_lists: bool) -> Result<Self, BackupError> {
+    pub(super) fn begin(to: W, created_at: UnixMillis, needs_version_2: bool) -> Result<Self, BackupError> {
         let lines = BufWriter::with_capacity(64 << 10, GzEncoder::new(to, Compression::fast()));
         let mut writer = Self { lines, contents: Contents { created_at, ..Contents::default() } };
-        writer.line(&Header { firn_backup: if has_block_lists { VERSION } else { 1 } }).map(|()| writer)
+        writer.line(&Header { firn_backup: if needs_version_2 { VERSION } else { 1 } }).map(|()| writer)
     }
 
     pub(super) fn add(&mut self, part: Part<'_>) -> Result<(), BackupError> {

@@ -32,7 +32,8 @@ pub async fn save(store: &Store, to: impl Write) -> Result<Contents, BackupError
 pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, BackupError> {
     let (began, mut left_out) = (UnixMillis::now(), Vec::new());
     let block_lists = records(store, &mut left_out).await?;
-    let mut writer = Writer::begin(to, began, !block_lists.is_empty())?;
+    let has_shards = store.registry.topology().await?.shards().count() > 1;
+    let mut writer = Writer::begin(to, began, has_shards || !block_lists.is_empty())?;
     block_lists.into_iter().try_for_each(|part| writer.add(Part::BlockList(part)))?;
     let mut cursor = None;
     loop {

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use firn_core::{Code, Domain, Id, Link, LinkKey};
 
 pub use history::{Action, Event, FieldChange};
-pub(crate) use query::words;
 pub use query::{Cursor, LinkPage, LinkQuery, Search};
+pub(crate) use query::{beginnings, words};
 
 use crate::document::{Document, Readable};
 use crate::{Result, Swap};
@@ -17,6 +17,16 @@ use crate::{Result, Swap};
 pub trait LinkStore: Send + Sync {
     /// A tombstone too.
     async fn get(&self, key: &LinkKey) -> Result<Option<Link>>;
+
+    /// [`LinkStore::get`] for a caller that is about to write: it has every acknowledged edit of any region.
+    async fn get_current(&self, key: &LinkKey) -> Result<Option<Link>> {
+        self.get(key).await
+    }
+
+    /// [`LinkStore::get`] without asking other regions, so it may miss a link that was just made in one.
+    async fn get_nearby(&self, key: &LinkKey) -> Result<Option<Link>> {
+        self.get(key).await
+    }
 
     /// A tombstone too.
     async fn get_by_id(&self, id: Id) -> Result<Option<Link>>;

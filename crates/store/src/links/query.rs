@@ -78,6 +78,11 @@ impl Search {
         Self { domain: Some((domain, Self::new(name).words)), ..Self::new(rest) }
     }
 
+    /// With the words of `text` too.
+    pub(crate) fn and(&self, text: &str) -> Self {
+        Self { words: [self.words.clone(), Self::new(text).words].concat(), domain: self.domain.clone() }
+    }
+
     fn finds(&self, link: &Link) -> bool {
         let text = Self::text_of(link);
         let name = self.domain.iter().filter(|(domain, _)| *domain != link.domain).flat_map(|(_, name)| name);
@@ -123,4 +128,13 @@ pub(crate) fn words(mut text: &str) -> impl Iterator<Item = &str> {
         (word, text) = text.split_at(end);
         Some(word)
     })
+}
+
+/// Those of a word's beginnings that an index holds, for `lengths` in bytes. So one character of most Asian scripts is
+/// enough to search by.
+pub(crate) fn beginnings<'a>(word: &'a str, lengths: &[usize]) -> impl Iterator<Item = &'a str> {
+    lengths
+        .iter()
+        .filter(|&&length| length <= word.len())
+        .map(|&length| &word[..word.ceil_char_boundary(length)])
 }

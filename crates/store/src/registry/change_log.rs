@@ -15,7 +15,11 @@ const ENTRIES_KEPT: usize = 100;
 
 /// How much of the log a reader has seen. The default is nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct LogPosition(Option<u64>);
+pub struct LogPosition {
+    seen: Option<u64>,
+    /// The store's count of them. A record that was read while the region was cut off may be older than the log says.
+    stale_reads: u64,
+}
 
 /// What may have changed.
 pub struct Changes {
@@ -62,22 +66,31 @@ impl Log {
         }
     }
 
-    fn since(mut self, LogPosition(seen): LogPosition) -> Changes {
+    fn since(mut self, position: LogPosition, stale_reads: u64) -> Changes {
+        let seen = position.seen.filter(|_| position.stale_reads == stale_reads);
         let entries = seen.filter(|seen| (self.dropped..=self.last).contains(seen)).map(|seen| {
             self.entries.retain(|entry| entry.is_pending || entry.number > seen);
             self.entries
         });
-        Changes { entries, position: LogPosition(Some(self.last)) }
+        Changes { entries, position: LogPosition { seen: Some(self.last), stale_reads } }
     }
 }
 
 impl Registry {
     /// Read the records only after this has answered.
     pub async fn changes_since(&self, position: LogPosition) -> Result<Changes> {
-        if position.0.is_none() && self.table.has_older_writers().await? {
+        if position.seen.is_none() && self.table.has_older_writers().await? {
             return Ok(Changes { entries: None, position });
         }
-        Ok(self.log().await?.0.since(position))
+        let stale_reads = self.table.stale_reads();
+        match self.log().await {
+            Ok((log, _)) => Ok(log.since(position, stale_reads)),
+            // A process must be able to start in a region that is cut off.
+            Err(_) if position.seen.is_none() && self.site().has_several_regions() => {
+                Ok(Changes { entries: None, position: LogPosition { seen: Some(u64::MAX), stale_reads } })
+            }
+            Err(error) => Err(error),
+        }
     }
 
     pub(super) async fn logged_swap<T: Record>(
@@ -111,7 +124,7 @@ impl Registry {
 
     /// With its revision.
     async fn log(&self) -> Result<(Log, Option<i64>)> {
-        let Some(row) = self.table.get(KIND, NAME).await? else { return Ok((Log::default(), None)) };
+        let Some(row) = self.table.get_current(KIND, NAME).await? else { return Ok((Log::default(), None)) };
         // A damaged log must not stop a revocation. One that begins again makes its readers reread everything.
         Ok((serde_json::from_str(&row.record).unwrap_or_default(), Some(row.revision)))
     }
@@ -125,7 +138,9 @@ mod tests {
 
     fn news(log: &Log, seen: u64) -> Option<String> {
         let copy: Log = serde_json::from_value(serde_json::to_value(log).unwrap()).unwrap();
-        copy.since(LogPosition(Some(seen))).names::<BlockedHost>().map(|names| names.join(" "))
+        copy.since(LogPosition { seen: Some(seen), stale_reads: 0 }, 0)
+            .names::<BlockedHost>()
+            .map(|names| names.join(" "))
     }
 
     #[test]
@@ -137,6 +152,13 @@ mod tests {
         log.add(BlockedHost::KIND, "finished", Some(2));
         assert_eq!(news(&log, 2).unwrap(), "crashed finished");
         assert_eq!(news(&log, 3).unwrap(), "crashed");
+    }
+
+    #[test]
+    fn a_reader_that_was_given_stale_records_rereads_everything_once() {
+        let after_the_cut = Log::default().since(LogPosition { seen: Some(0), stale_reads: 0 }, 3);
+        assert!(after_the_cut.entries.is_none());
+        assert!(Log::default().since(after_the_cut.position, 3).entries.is_some());
     }
 
     #[test]

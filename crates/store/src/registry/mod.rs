@@ -13,6 +13,7 @@ use serde_json::Value;
 
 pub use self::change_log::{Changes, LogPosition};
 use crate::document::{self, Document, Readable};
+use crate::topology::{Site, Topology};
 use crate::{Result, Swap};
 
 /// Its serde form is stored, so fields are only ever added, with defaults.
@@ -83,6 +84,20 @@ pub(crate) trait RecordTable: RecordStore {
 
     /// Whether programs of schema version 1 may still write. They keep neither the change log nor the indexes.
     async fn has_older_writers(&self) -> Result<bool>;
+
+    /// Like [`RecordStore::get`], which answers from this region's copy if it is cut off. This fails instead.
+    async fn get_current(&self, kind: &'static str, name: &str) -> Result<Option<Stored<String>>> {
+        self.get(kind, name).await
+    }
+
+    /// How many reads have been answered from this region's copy alone.
+    fn stale_reads(&self) -> u64 {
+        0
+    }
+
+    fn site(&self) -> Site {
+        Site::default()
+    }
 }
 
 #[derive(Clone)]
@@ -90,11 +105,16 @@ pub struct Registry {
     table: Arc<dyn RecordTable>,
     /// Keeps this process's writers of the change log from racing each other.
     log_turn: Arc<tokio::sync::Mutex<()>>,
+    pub(crate) topology: Arc<parking_lot::Mutex<Arc<Topology>>>,
 }
 
 impl Registry {
     pub(crate) fn over(table: impl RecordTable + 'static) -> Self {
-        Self { table: Arc::new(table), log_turn: Arc::default() }
+        Self { table: Arc::new(table), log_turn: Arc::default(), topology: Arc::default() }
+    }
+
+    pub fn site(&self) -> Site {
+        self.table.site()
     }
 
     /// In order of name, without those that cannot be read.

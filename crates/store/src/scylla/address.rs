@@ -16,6 +16,8 @@ pub struct StoreUrl {
     pub(super) tls: bool,
     /// A PEM file of certificates to trust instead of the system's.
     pub(super) ca: Option<PathBuf>,
+    /// A PEM file with the client's certificate and its key.
+    pub(super) identity: Option<PathBuf>,
 }
 
 impl FromStr for StoreUrl {
@@ -24,7 +26,7 @@ impl FromStr for StoreUrl {
     fn from_str(text: &str) -> Result<Self, String> {
         const SHAPE: &str = "expected scylla://[user:password@]host:9042[,host…]/keyspace";
         let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        let rest = text.strip_prefix("scylla://").ok_or(SHAPE)?;
+        let rest = text.trim().strip_prefix("scylla://").ok_or(SHAPE)?;
         let (login, rest) = match rest.rsplit_once('@') {
             Some((login, rest)) => (Some(login.split_once(':').ok_or(SHAPE)?), rest),
             None => (None, rest),
@@ -46,16 +48,22 @@ impl FromStr for StoreUrl {
             datacenter: None,
             tls: false,
             ca: None,
+            identity: None,
         };
         for (name, value) in form_urlencoded::parse(options.as_bytes()) {
             match &*name {
                 "tls" => url.tls = value.parse().map_err(|_| "the option tls is true or false")?,
                 "ca" => url.ca = Some(value.into_owned().into()),
+                "identity" => url.identity = Some(value.into_owned().into()),
                 "datacenter" => url.datacenter = Some(value.into_owned()),
-                other => return Err(format!("{other:?} is not an option; there are tls, ca and datacenter")),
+                other => {
+                    return Err(format!(
+                        "{other:?} is not an option; there are tls, ca and datacenter, and identity for a client certificate"
+                    ));
+                }
             }
         }
-        url.tls |= url.ca.is_some();
+        url.tls |= url.ca.is_some() || url.identity.is_some();
         Ok(url)
     }
 }

@@ -1,24 +1,31 @@
 //! Runs prepared statements. `summary` names each call in traces and metrics, like `SELECT links`.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, try_join_all};
 use scylla::client::caching_session::CachingSession;
 use scylla::client::session::Session;
 use scylla::deserialize::row::DeserializeRow;
 use scylla::response::PagingState;
 use scylla::response::query_result::{QueryResult, QueryRowsResult};
 use scylla::serialize::row::SerializeRow;
-use scylla::statement::Statement;
+use scylla::statement::Consistency;
+use scylla::statement::batch::{Batch, BatchType};
 use scylla::statement::prepared::PreparedStatement;
 use scylla::value::{CqlValue, Row};
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
+use super::StoreUrl;
+use super::combiner::Combiner;
+use super::reach::Reach;
+use super::schema::copies_in;
 use crate::telemetry::observed;
+use crate::topology::Site;
 use crate::{BoxError, Result, StoreError};
 
 const SYSTEM: &str = "cassandra";
@@ -30,14 +37,32 @@ const PLACE_WAIT: Duration = Duration::from_secs(2);
 const DECIDE_WITHIN: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]
-pub(crate) struct Cql(Arc<Shared>);
+pub(crate) struct Cql(Arc<Shared>, Reach);
 
 struct Shared {
     session: CachingSession,
+    keyspace: String,
+    datacenter: Option<String>,
+    batches: Combiner<Batched>,
     in_flight: Semaphore,
     /// Keys share these by hash, which bounds their number.
     key_turns: Box<[Mutex<()>]>,
     hasher: RandomState,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Call {
+    Read,
+    Write,
+    ConditionalWrite,
+}
+
+/// A write that waits for others to the same partition.
+struct Batched {
+    summary: &'static str,
+    text: &'static str,
+    partition: u64,
+    values: Box<dyn SerializeRow + Send + Sync>,
 }
 
 /// Erased, as the futures that take them are, or the driver would be compiled anew for every statement.
@@ -48,13 +73,38 @@ pub(crate) trait OwnedRow: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Se
 impl<T: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Send> OwnedRow for T {}
 
 impl Cql {
-    pub(super) fn new(session: Session) -> Self {
-        Self(Arc::new(Shared {
+    pub(super) fn new(session: Session, url: &StoreUrl) -> Self {
+        let shared = Shared {
             session: CachingSession::from(session, MAX_STATEMENTS),
+            keyspace: url.keyspace.clone(),
+            datacenter: url.datacenter.clone(),
+            batches: Combiner::default(),
             in_flight: Semaphore::new(MAX_IN_FLIGHT),
             key_turns: (0..4096).map(|_| Mutex::new(())).collect(),
             hasher: RandomState::new(),
-        }))
+        };
+        Self(Arc::new(shared), Reach::Usual)
+    }
+
+    /// The same session, whose reads see every acknowledged write to a shared row.
+    pub(super) fn majority(&self) -> Self {
+        Self(self.0.clone(), Reach::Majority)
+    }
+
+    /// The same session, for rows that a region owns, or else for shared ones.
+    pub(super) fn owned_by(&self, owner: Option<&str>) -> Self {
+        Self(self.0.clone(), owner.map_or(Reach::Majority, Reach::region))
+    }
+
+    /// The same session, whose reads stay in this region.
+    pub(super) fn nearby(&self) -> Self {
+        Self(self.0.clone(), Reach::Usual)
+    }
+
+    /// The driver learns of a new datacenter within a minute.
+    pub(super) fn site(&self) -> Site {
+        let datacenters = copies_in(self.0.session.get_session(), &self.0.keyspace).into_keys().collect();
+        Site { datacenter: self.0.datacenter.clone(), datacenters }
     }
 
     /// Every row of every page, so bound the statement with a `LIMIT` or a small partition.
@@ -80,7 +130,7 @@ impl Cql {
         values: Values<'a>,
     ) -> BoxFuture<'a, Result<Vec<QueryRowsResult>>> {
         Box::pin(observed(SYSTEM, summary, async move {
-            let (statement, _place) = self.ready(text, true).await?;
+            let (statement, _place) = self.ready(text, Call::Read).await?;
             let (mut pages, mut paging) = (Vec::new(), PagingState::start());
             loop {
                 let (page, next) = self
@@ -116,7 +166,49 @@ impl Cql {
         text: &'static str,
         values: impl SerializeRow + Send + Sync,
     ) -> Result<()> {
-        self.execute(summary, text, &values, true).await.map(drop)
+        self.execute(summary, text, &values, Call::Write).await.map(drop)
+    }
+
+    /// [`Cql::write`] for a shared partition that many write to at once. Their rows go as one batch, which costs the
+    /// store little more than one row.
+    pub(crate) async fn write_batched(
+        &self,
+        summary: &'static str,
+        text: &'static str,
+        partition: impl Hash,
+        values: impl SerializeRow + Send + Sync + 'static,
+    ) -> Result<()> {
+        let (partition, values) = (self.0.hasher.hash_one(partition), Box::new(values));
+        self.submit(Batched { summary, text, partition, values }).await
+    }
+
+    fn submit(&self, write: Batched) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.0.batches.submit(write, async |writes| {
+            let mut partitions = HashMap::<_, Vec<_>>::new();
+            for Batched { summary, text, partition, values } in writes {
+                partitions.entry((summary, text, partition)).or_default().push(values);
+            }
+            let batches =
+                partitions.iter().map(|(&(summary, text, _), rows)| self.batch(summary, text, rows));
+            try_join_all(batches.collect::<Vec<_>>()).await.map(drop)
+        }))
+    }
+
+    fn batch<'a>(
+        &'a self,
+        summary: &'static str,
+        text: &'static str,
+        rows: &'a [Box<dyn SerializeRow + Send + Sync>],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(observed(SYSTEM, summary, async move {
+            let (statement, _place) = self.ready(text, Call::Write).await?;
+            let mut batch = Batch::new(BatchType::Unlogged);
+            batch.set_consistency(Consistency::Quorum);
+            batch.set_is_idempotent(true);
+            rows.iter().for_each(|_| batch.append_statement(statement.clone()));
+            let rows: Vec<Values<'_>> = rows.iter().map(|row| &**row as _).collect();
+            self.0.session.get_session().batch(&batch, rows).await.map(drop).map_err(unknown)
+        }))
     }
 
     /// Says whether a conditional write was applied. Call it inside [`Cql::until_decided`].
@@ -126,7 +218,7 @@ impl Cql {
         text: &'static str,
         values: impl SerializeRow + Send + Sync,
     ) -> Result<bool> {
-        was_applied(self.execute(summary, text, &values, false).await?)
+        was_applied(self.execute(summary, text, &values, Call::ConditionalWrite).await?)
     }
 
     fn execute<'a>(
@@ -134,15 +226,15 @@ impl Cql {
         summary: &'static str,
         text: &'static str,
         values: Values<'a>,
-        repeatable: bool,
+        call: Call,
     ) -> BoxFuture<'a, Result<QueryResult>> {
         Box::pin(observed(SYSTEM, summary, async move {
-            let (statement, _place) = self.ready(text, repeatable).await?;
+            let (statement, _place) = self.ready(text, call).await?;
             self.0.session.get_session().execute_unpaged(&statement, values).await.map_err(unknown)
         }))
     }
 
-    /// Repeats `attempt` until it has an outcome. It should read the row, answer if that decides the matter (an
+    /// Repeats `attempt` until it has an outcome. It should read the row with the reach of the write, answer if that decides the matter (an
     /// earlier attempt that timed out may have been applied), and otherwise write conditionally.
     ///
     /// Conditional writes that race on one key mostly time out, so this process has one attempt in flight for each
@@ -181,13 +273,13 @@ impl Cql {
     async fn ready(
         &self,
         text: &'static str,
-        repeatable: bool,
+        call: Call,
     ) -> Result<(PreparedStatement, SemaphorePermit<'_>)> {
         let waited = tokio::time::timeout(PLACE_WAIT, self.0.in_flight.acquire()).await;
         let place =
             waited.ok().and_then(Result::ok).ok_or_else(|| not_sent("too many calls are in flight"))?;
-        let mut statement = Statement::new(text);
-        statement.set_is_idempotent(repeatable);
+        let mut statement = self.1.statement(text, call == Call::Read);
+        statement.set_is_idempotent(call != Call::ConditionalWrite);
         // Apart from the execution, since a write that fails here was not sent.
         let preparing =
             tokio::time::timeout(DECIDE_WITHIN / 2, self.0.session.add_prepared_statement(&statement));

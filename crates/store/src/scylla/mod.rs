@@ -3,11 +3,14 @@
 
 mod address;
 mod clicks;
+mod combiner;
 mod connect;
 mod cql;
 mod links;
+mod reach;
 mod registry;
 mod schema;
+mod shards;
 mod usage;
 mod workers;
 
@@ -15,7 +18,7 @@ use std::sync::Arc;
 
 pub use address::StoreUrl;
 pub(crate) use cql::Cql;
-pub use schema::{Replication, finish_upgrade, migrate, upgrade_is_finished};
+pub use schema::{Replication, copies, finish_upgrade, migrate, upgrade_is_finished};
 
 use crate::registry::Registry;
 use crate::{OpenError, Store};
@@ -23,17 +26,20 @@ use crate::{OpenError, Store};
 /// Tries once, and refuses a schema that is missing, too old or too new.
 pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
     let (session, schema) = schema::connect_and_check(url).await?;
-    if !schema?.is_finished() {
+    let is_finished = schema?.is_finished();
+    if !is_finished {
         tracing::warn!(
             "the upgrade is not finished: once no older replica runs, run `firn migrate --finish`"
         );
     }
-    let cql = Cql::new(session);
+    let cql = Cql::new(session, url);
+    let registry = Registry::over(registry::CqlRecords::new(cql.clone()));
+    registry.topology().await.map_err(|error| OpenError::unavailable(url, error))?;
     Ok(Store {
-        links: Arc::new(links::CqlLinks::new(cql.clone())),
-        registry: Registry::over(registry::CqlRecords(cql.clone())),
+        links: Arc::new(links::CqlLinks::new(cql.clone(), is_finished)),
         usage: Arc::new(usage::CqlUsage(cql.clone())),
-        workers: Arc::new(workers::CqlWorkers::new(cql.clone())),
-        clicks: Arc::new(firn_clicks::Engine::over(clicks::CqlTables(cql))),
+        workers: Arc::new(workers::CqlWorkers { cql: cql.clone(), registry: registry.clone() }),
+        clicks: Arc::new(firn_clicks::Engine::over(shards::CqlShards { cql, registry: registry.clone() })),
+        registry,
     })
 }

@@ -1,10 +1,11 @@
 //! Versioned migrations. A keyspace records its version, and the oldest version whose programs may still use it,
 //! so that old pods still start during a rolling upgrade. [`finish_upgrade`] then raises that to this version.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use scylla::client::session::Session;
+use scylla::cluster::metadata::Strategy;
 use scylla::statement::Statement;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -31,9 +32,9 @@ const MIGRATIONS: &[Migration] = &[
             include_str!("../../migrations/cql/1-clicks.cql"),
         ],
     },
-    // No table changes. Programs of version 2 keep fields that they do not know, agree before they erase clicks,
-    // and keep the registry's change log.
-    Migration { usable_from: 1, scripts: &[] },
+    // Programs of version 2 also keep fields that they do not know, agree before they erase clicks, keep the
+    // registry's change log, and count every shard.
+    Migration { usable_from: 1, scripts: &[include_str!("../../migrations/cql/2-links.cql")] },
 ];
 const KNOWN: u32 = MIGRATIONS.len() as u32;
 /// The driver has no limit of its own on opening a session, or on choosing its keyspace.
@@ -105,14 +106,38 @@ pub async fn finish_upgrade(url: &StoreUrl) -> Result<(), OpenError> {
     if version > KNOWN && usable_from < KNOWN {
         return Err(OpenError::TooNew { place: url.to_string(), needed: version, known: KNOWN });
     }
-    let cql = Cql::new(session);
+    let cql = Cql::new(session, url);
     let finishing = async {
         if usable_from < 2 {
-            CqlLinks::new(cql.clone()).list_old_tombstones().await?;
+            CqlLinks::new(cql.clone(), false).index_old_links().await?;
         }
         cql.write("INSERT schema_versions", RECORD, (KNOWN as i32, KNOWN as i32)).await
     };
     finishing.await.map_err(|error| OpenError::unavailable(url, error))
+}
+
+/// Whether programs of schema version 1 may still write.
+pub(super) async fn has_older_writers(cql: &Cql) -> crate::Result<bool> {
+    let select = "SELECT usable_from FROM schema_versions";
+    let rows: Vec<(i32,)> = cql.nearby().rows("SELECT schema_versions", select, ()).await?;
+    Ok(rows.iter().all(|&(usable_from,)| usable_from <= 1))
+}
+
+/// How many copies of each row the keyspace has, by datacenter.
+pub async fn copies(url: &StoreUrl) -> Result<BTreeMap<String, usize>, OpenError> {
+    Ok(copies_in(&connect_and_check(url).await?.0, &url.keyspace))
+}
+
+/// Empty unless the keyspace places its copies by datacenter.
+pub(super) fn copies_in(session: &Session, keyspace: &str) -> BTreeMap<String, usize> {
+    match session.get_cluster_state().get_keyspace(keyspace).map(|keyspace| &keyspace.strategy) {
+        Some(Strategy::NetworkTopologyStrategy { datacenter_repfactors: copies }) => copies
+            .iter()
+            .filter(|(_, copies)| **copies > 0)
+            .map(|(name, &copies)| (name.clone(), copies))
+            .collect(),
+        _ => BTreeMap::new(),
+    }
 }
 
 async fn apply(
@@ -138,10 +163,14 @@ async fn apply(
     }
     session.use_keyspace(&url.keyspace, false).await?;
     run("CREATE TABLE IF NOT EXISTS schema_versions (version int PRIMARY KEY, usable_from int)").await?;
-    for (version, migration) in (1..).zip(MIGRATIONS).skip(found as usize) {
-        for statement in migration.scripts.iter().flat_map(|script| statements(script)) {
-            run(&statement).await?;
-        }
+    let pending: Vec<_> = (1..).zip(MIGRATIONS).skip(found as usize).collect();
+    for statement in
+        pending.iter().flat_map(|(_, migration)| migration.scripts).flat_map(|script| statements(script))
+    {
+        run(&statement).await?;
+    }
+    // Afterwards and the newest first, so that a waiting server never sees a version in between.
+    for (version, migration) in pending.into_iter().rev() {
         // No older program has used a new keyspace.
         let usable_from = if found == 0 { version } else { migration.usable_from };
         session.query_unpaged(RECORD, (version, usable_from)).await?;

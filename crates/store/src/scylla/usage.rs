@@ -23,25 +23,23 @@ struct Sent {
     granted: u64,
 }
 
-impl CqlUsage {
-    async fn read(&self, id: Id) -> Result<Option<(u64, Vec<u8>)>> {
-        let select = "SELECT used, writers FROM link_usage WHERE link = ?";
-        let row: Option<(i64, Vec<u8>)> = self.0.row("SELECT link_usage", select, (id.signed(),)).await?;
-        Ok(row.map(|(used, writers)| (used as u64, writers)))
-    }
+async fn read(cql: &Cql, id: Id) -> Result<Option<(u64, Vec<u8>)>> {
+    let select = "SELECT used, writers FROM link_usage WHERE link = ?";
+    let row: Option<(i64, Vec<u8>)> = cql.row("SELECT link_usage", select, (id.signed(),)).await?;
+    Ok(row.map(|(used, writers)| (used as u64, writers)))
 }
 
 #[async_trait]
 impl UsageStore for CqlUsage {
     async fn used(&self, id: Id) -> Result<u64> {
-        Ok(self.read(id).await?.map_or(0, |(used, _)| used))
+        Ok(read(&self.0, id).await?.map_or(0, |(used, _)| used))
     }
 
     async fn take(&self, id: Id, wanted: u64, limit: u64) -> Result<u64> {
         let last_sent = Mutex::new(None::<Sent>);
         let in_doubt = Mutex::new(false);
         let attempt = || async {
-            let row = self.read(id).await?;
+            let row = read(&self.0.majority(), id).await?;
             let exists = row.is_some();
             let (used, writers) = row.unwrap_or_default();
             let sent = *last_sent.lock();
@@ -79,7 +77,7 @@ impl UsageStore for CqlUsage {
 
     async fn forget(&self, id: Id) -> Result<()> {
         let attempt = || async {
-            if self.read(id).await?.is_some() {
+            if read(&self.0.majority(), id).await?.is_some() {
                 self.0
                     .write_if(
                         "DELETE link_usage",

@@ -4,21 +4,20 @@ use async_trait::async_trait;
 use firn_core::snowflake::WorkerRow;
 
 use super::Cql;
+use crate::registry::Registry;
 use crate::workers::WorkerStore;
 use crate::{Result, Swap};
 
-pub(super) struct CqlWorkers(Cql);
-
-impl CqlWorkers {
-    pub(super) fn new(cql: Cql) -> Self {
-        Self(cql)
-    }
+pub(super) struct CqlWorkers {
+    pub cql: Cql,
+    pub registry: Registry,
 }
 
 #[async_trait]
 impl WorkerStore for CqlWorkers {
     async fn all(&self) -> Result<Vec<WorkerRow>> {
-        let records: Vec<(String,)> = self.0.rows("SELECT workers", "SELECT record FROM workers", ()).await?;
+        let records: Vec<(String,)> =
+            self.cql.rows("SELECT workers", "SELECT record FROM workers", ()).await?;
         let mut rows = records
             .iter()
             .map(|(record,)| serde_json::from_str(record))
@@ -29,22 +28,23 @@ impl WorkerStore for CqlWorkers {
 
     async fn swap(&self, row: &WorkerRow) -> Result<Swap> {
         let (node, revision, record) = (i32::from(row.node.0), row.revision, serde_json::to_string(row)?);
+        let cql = self.cql.owned_by(self.registry.topology().await?.owner_of_worker(row.node));
         let attempt = || async {
             let select = "SELECT revision, record FROM workers WHERE node = ?";
             let (stored_revision, stored_record): (i64, String) =
-                self.0.row("SELECT workers", select, (node,)).await?.unwrap_or_default();
+                cql.row("SELECT workers", select, (node,)).await?.unwrap_or_default();
             if stored_revision + 1 != revision {
                 return Ok(Some(Swap::done_if(stored_record == record)));
             }
             let applied = if stored_revision == 0 {
                 let insert = "INSERT INTO workers (node, revision, record) VALUES (?, ?, ?) IF NOT EXISTS";
-                self.0.write_if("INSERT workers", insert, (node, revision, &record)).await?
+                cql.write_if("INSERT workers", insert, (node, revision, &record)).await?
             } else {
                 let update = "UPDATE workers SET revision = ?, record = ? WHERE node = ? IF revision = ?";
-                self.0.write_if("UPDATE workers", update, (revision, &record, node, stored_revision)).await?
+                cql.write_if("UPDATE workers", update, (revision, &record, node, stored_revision)).await?
             };
             Ok(applied.then_some(Swap::Done))
         };
-        self.0.until_decided(("workers", node), attempt).await
+        cql.until_decided(("workers", node), attempt).await
     }
 }

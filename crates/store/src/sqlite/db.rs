@@ -49,8 +49,9 @@ impl Db {
         let mut writer = connect(path).map_err(|error| OpenError::unavailable(&place, error))?;
         writer
             .execute_batch(
+                // On macOS a plain sync stops at the drive's cache. Elsewhere `fullfsync` does nothing.
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;
-                 PRAGMA cache_size = -16000;",
+                 PRAGMA cache_size = -16000; PRAGMA fullfsync = ON;",
             )
             .and_then(|()| writer.execute_batch(AS_USUAL))
             .map_err(|error| OpenError::unavailable(&place, error))?;

@@ -36,11 +36,13 @@ pub fn in_memory() -> Result<Store, OpenError> {
 }
 
 fn assemble(main: Db, clicks: Db) -> Store {
+    let registry = Registry::over(registry::SqliteRecords(main.clone()));
+    let shards = clicks::SqliteShards { db: clicks.in_background(), registry: registry.clone() };
     Store {
         links: Arc::new(links::SqliteLinks::new(main.clone())),
-        registry: Registry::over(registry::SqliteRecords(main.clone())),
+        registry,
         usage: Arc::new(usage::SqliteUsage(main.clone())),
         workers: Arc::new(workers::SqliteWorkers::new(main)),
-        clicks: Arc::new(firn_clicks::Engine::over(clicks::SqliteTables(clicks.in_background()))),
+        clicks: Arc::new(firn_clicks::Engine::over(shards)),
     }
 }

@@ -33,11 +33,18 @@ pub(super) const MAIN: &[Migration] = &[
     },
 ];
 
-pub(super) const CLICKS: &[Migration] = &[Migration {
-    usable_from: 1,
-    scripts: &[include_str!("../../migrations/sqlite/1-clicks.sql")],
-    then: |_| Ok(()),
-}];
+pub(super) const CLICKS: &[Migration] = &[
+    Migration {
+        usable_from: 1,
+        scripts: &[include_str!("../../migrations/sqlite/1-clicks.sql")],
+        then: |_| Ok(()),
+    },
+    Migration {
+        usable_from: 1,
+        scripts: &[include_str!("../../migrations/sqlite/2-clicks.sql")],
+        then: |_| Ok(()),
+    },
+];
 
 pub(super) fn migrate(
     connection: &mut Connection,

@@ -146,13 +146,22 @@ fn client(url: &EtcdUrl) -> Result<Client, BoxError> {
     };
     let mut http = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).timeout(DEADLINE);
     if let Some(path) = &url.ca {
-        http = http.tls_certs_only(Certificate::from_pem_bundle(&read(path)?)?);
+        let certificates = Certificate::from_pem_bundle(&read(path)?).ok().filter(|found| !found.is_empty());
+        http = http.tls_certs_only(
+            certificates.ok_or(format!("{} holds no certificates in PEM form", path.display()))?,
+        );
     } else if !url.tls {
         // Plain HTTP must work on a machine that has no certificates.
         http = http.tls_certs_only([]);
     }
     if let Some(path) = &url.identity {
-        http = http.identity(Identity::from_pem(&read(path)?)?);
+        let unusable =
+            |_| format!("{} must hold a certificate and its private key, in PEM form", path.display());
+        // A key that does not fit its certificate shows only when the client is built.
+        return Ok(http
+            .identity(Identity::from_pem(&read(path)?).map_err(unusable)?)
+            .build()
+            .map_err(unusable)?);
     }
     Ok(http.build()?)
 }

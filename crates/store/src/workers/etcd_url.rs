@@ -29,7 +29,7 @@ impl FromStr for EtcdUrl {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        let rest = text.strip_prefix("etcd://").ok_or(SHAPE)?;
+        let rest = text.trim().strip_prefix("etcd://").ok_or(SHAPE)?;
         let (login, rest) = rest.rsplit_once('@').map_or((None, rest), |(login, rest)| (Some(login), rest));
         let login = login.map(|login| login.split_once(':').ok_or(SHAPE)).transpose()?;
         let (rest, options) = rest.split_once('?').unwrap_or((rest, ""));

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use super::{Certificate, await_port, free_port, tools};
+use super::{Certificate, Network, Source, await_port, free_port, tools};
 use crate::{Process, Signal};
 
 const POM: &str = include_str!("cassandra.pom.xml");
@@ -45,38 +45,65 @@ impl Cassandra {
     }
 
     pub fn start(nodes: u8) -> Result<Self> {
-        Self::start_with(nodes, "")
+        Self::start_with(nodes, "", None)
     }
 
-    /// One node that takes only TLS, and only the user `cassandra` with the password `cassandra`.
+    /// One node in each of these datacenters. They reach each other through `network`.
+    pub fn in_regions(datacenters: &[&str], network: &Network) -> Result<Self> {
+        Self::start_with(datacenters.len() as u8, "", Some((datacenters, network)))
+    }
+
+    /// The address of a region's node. A driver that begins there reaches the others through `network`.
+    pub fn hosts_from(&self, region: u8, network: &Network) -> Result<String> {
+        let port = free_port();
+        for node in 0..self.nodes.len() {
+            let target = self.address(node);
+            network.route(Source::Region(region), (target.ip(), port).into(), node as u8, target)?;
+        }
+        Ok(SocketAddr::from((self.address(region.into()).ip(), port)).to_string())
+    }
+
+    /// One node that takes only TLS with a client certificate, and only the user `cassandra` with that password.
     pub fn secured(certificate: &Certificate) -> Result<Self> {
         let settings = format!(
             "authenticator: PasswordAuthenticator\n\
              client_encryption_options: {{enabled: true, optional: false, keystore: {:?}, \
+             require_client_auth: true, truststore: {:?}, \
              ssl_context_factory: {{class_name: org.apache.cassandra.security.PEMBasedSslContextFactory}}}}",
-            certificate.server()
+            certificate.server(),
+            certificate.authority()
         );
-        let mut server = Self::start_with(1, &settings)?;
+        let mut server = Self::start_with(1, &settings, None)?;
         server.nodes[0].await_line("Created default superuser")?;
         Ok(server)
     }
 
-    fn start_with(nodes: u8, more_settings: &str) -> Result<Self> {
+    fn start_with(nodes: u8, more_settings: &str, regions: Option<(&[&str], &Network)>) -> Result<Self> {
         Self::check()?;
         let mut server = Self { nodes: Vec::new(), port: free_port(), folder: tempfile::tempdir()? };
         let (port, storage_port) = (server.port, free_port());
         fs::write(server.folder.path().join("logback.xml"), LOGGING)?;
+        let public_ip =
+            |node: usize| if regions.is_some() { Network::public_ip(node as u8) } else { own_ip(node) };
         for node in 0..usize::from(nodes) {
-            let ip = server.address(node).ip();
+            let (ip, public, seed) = (own_ip(node), public_ip(node), public_ip(0));
+            let mut snitch = "SimpleSnitch";
+            if let Some((datacenters, network)) = regions {
+                snitch = "GossipingPropertyFileSnitch";
+                let place = format!("dc={}\nrack=one\n", datacenters[node]);
+                fs::write(server.folder.path().join(format!("{node}.properties")), place)?;
+                let [address, target] = [public, ip].map(|ip| (ip, storage_port).into());
+                network.route(Source::CassandraNode, address, node as u8, target)?;
+            }
             let token = i64::MIN.wrapping_add_unsigned(1 + u64::MAX / u64::from(nodes) * node as u64);
             let settings = format!(
                 "cluster_name: firn\npartitioner: org.apache.cassandra.dht.Murmur3Partitioner\n\
-                 endpoint_snitch: SimpleSnitch\nnum_tokens: 1\ninitial_token: '{token}'\nauto_bootstrap: false\n\
+                 endpoint_snitch: {snitch}\nnum_tokens: 1\ninitial_token: '{token}'\nauto_bootstrap: false\n\
                  commitlog_sync: batch\npaxos_variant: v2\nauto_snapshot: false\n\
-                 listen_address: {ip}\nrpc_address: {ip}\n\
+                 listen_address: {ip}\nbroadcast_address: {public}\nrpc_address: {ip}\n\
                  storage_port: {storage_port}\nnative_transport_port: {port}\n\
                  seed_provider: [{{class_name: org.apache.cassandra.locator.SimpleSeedProvider, \
-                 parameters: [{{seeds: '127.0.0.1:{storage_port}'}}]}}]\n{more_settings}\n"
+                 parameters: [{{seeds: '{seed}:{storage_port}'}}]}}]\n{more_settings}\n"
             );
             fs::write(server.folder.path().join(format!("{node}.yaml")), settings)?;
             let process = server.launch(node)?;
@@ -84,7 +111,7 @@ impl Cassandra {
         }
         for (node, peer) in (0..server.nodes.len()).flat_map(|node| (0..node).map(move |peer| (node, peer))) {
             for (one, other) in [(node, peer), (peer, node)] {
-                let news = format!("InetAddress /{}:{storage_port} is now UP", server.address(other).ip());
+                let news = format!("InetAddress /{}:{storage_port} is now UP", public_ip(other));
                 server.nodes[one].await_line(&news)?;
             }
         }
@@ -133,7 +160,7 @@ impl Cassandra {
     }
 
     fn address(&self, node: usize) -> SocketAddr {
-        (Ipv4Addr::new(127, 0, 0, node as u8 + 1), self.port).into()
+        (own_ip(node), self.port).into()
     }
 
     fn launch(&self, node: usize) -> Result<Process> {
@@ -144,6 +171,7 @@ impl Cassandra {
             .args(OPENED_PACKAGES.split(' ').map(|package| format!("--add-opens={package}=ALL-UNNAMED")))
             .arg(format!("-javaagent:{}/jamm-0.4.0.jar", jars.display()))
             .arg(format!("-Dcassandra.config=file://{folder}/{node}.yaml"))
+            .arg(format!("-Dcassandra-rackdc.properties=file://{folder}/{node}.properties"))
             .arg(format!("-Dcassandra.storagedir={folder}/{node}"))
             .arg(format!("-Dlogback.configurationFile={folder}/logback.xml"))
             .args(["-Djdk.attach.allowAttachSelf=true", "-Dcassandra-foreground=yes"])
@@ -155,6 +183,10 @@ impl Cassandra {
         await_port(&mut process, self.address(node)).context("Cassandra did not start")?;
         Ok(process)
     }
+}
+
+fn own_ip(node: usize) -> Ipv4Addr {
+    Ipv4Addr::new(127, 0, 0, node as u8 + 1)
 }
 
 fn jars_folder() -> PathBuf {

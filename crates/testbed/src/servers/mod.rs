@@ -5,6 +5,7 @@ mod cassandra;
 mod certificate;
 mod collector;
 mod etcd;
+mod network;
 mod rabbitmq;
 mod relay;
 pub mod tools;
@@ -21,6 +22,7 @@ pub use cassandra::Cassandra;
 pub use certificate::Certificate;
 pub use collector::Collector;
 pub use etcd::Etcd;
+pub use network::{Network, Source};
 pub use rabbitmq::{RabbitMq, TestBroker};
 pub use relay::Relay;
 

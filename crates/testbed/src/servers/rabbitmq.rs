@@ -1,8 +1,9 @@
 //! RabbitMQ, and a test's own queues on it.
 
 use std::fs;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -14,13 +15,17 @@ use tempfile::TempDir;
 use super::{Certificate, Relay, await_port, free_port, loopback, tools};
 use crate::{Process, Signal};
 
+/// The secret that the nodes of a cluster share.
+const COOKIE: &str = ".erlang.cookie";
+
 pub struct RabbitMq {
     server: Option<Process>,
-    /// Erlang's name service. Left to start by itself, it would outlive the server.
-    _epmd: Process,
+    /// Erlang's name service, and its port. Left to start by itself, it would outlive the server.
+    epmd: Arc<(Process, u16)>,
+    /// Its place in its cluster, from 0. It listens on 127.0.0.`number + 1`.
+    number: u8,
     scheme: &'static str,
     port: u16,
-    epmd_port: u16,
     distribution_port: u16,
     folder: TempDir,
 }
@@ -32,39 +37,74 @@ impl RabbitMq {
     }
 
     pub fn start() -> Result<Self> {
-        Self::start_with("amqp", |port| format!("listeners.tcp.1 = 127.0.0.1:{port}"))
+        Self::start_with("amqp", None, |address| format!("listeners.tcp.1 = {address}"))
+    }
+
+    /// The nodes of one broker.
+    pub fn cluster(nodes: u8) -> Result<Vec<Self>> {
+        let mut cluster = vec![Self::start()?];
+        for _ in 1..nodes {
+            let node =
+                Self::start_with("amqp", cluster.last(), |address| format!("listeners.tcp.1 = {address}"))?;
+            for step in ["stop_app", "join_cluster firn0@localhost", "start_app"] {
+                tools::run(node.command("rabbitmqctl")?.args(step.split(' ')))?;
+            }
+            cluster.push(node);
+        }
+        Ok(cluster)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        (Ipv4Addr::new(127, 0, 0, self.number + 1), self.port).into()
     }
 
     /// It takes only TLS.
     pub fn secured(certificate: &Certificate) -> Result<Self> {
         let file = certificate.server().display().to_string();
-        Self::start_with("amqps", |port| {
+        Self::start_with("amqps", None, |address| {
             format!(
-                "listeners.tcp = none\nlisteners.ssl.1 = 127.0.0.1:{port}\n\
+                "listeners.tcp = none\nlisteners.ssl.1 = {address}\n\
                  ssl_options.certfile = {file}\nssl_options.keyfile = {file}\nssl_options.verify = verify_none"
             )
         })
     }
 
-    fn start_with(scheme: &'static str, listeners: impl Fn(u16) -> String) -> Result<Self> {
+    /// With `previous`, it is the next node that can join that one's cluster.
+    fn start_with(
+        scheme: &'static str,
+        previous: Option<&Self>,
+        listeners: impl Fn(SocketAddr) -> String,
+    ) -> Result<Self> {
         Self::check()?;
-        let (folder, port, epmd_port) = (tempfile::tempdir()?, free_port(), free_port());
+        let folder = tempfile::tempdir()?;
+        let (epmd, number) = match previous {
+            Some(previous) => {
+                fs::copy(previous.folder.path().join(COOKIE), folder.path().join(COOKIE))?;
+                (previous.epmd.clone(), previous.number + 1)
+            }
+            None => {
+                let port = free_port();
+                let arguments = ["-address", "127.0.0.1", "-port", &port.to_string()];
+                let mut epmd = Process::spawn(tools::command("epmd")?.args(arguments))?;
+                await_port(&mut epmd, loopback(port))?;
+                (Arc::new((epmd, port)), 0)
+            }
+        };
+        let (port, distribution_port) = (free_port(), free_port());
+        let mut broker = Self { server: None, epmd, number, scheme, port, distribution_port, folder };
         let settings = "distribution.listener.interface = 127.0.0.1\nlog.console = true\nlog.file = false";
-        fs::write(folder.path().join("rabbitmq.conf"), format!("{}\n{settings}\n", listeners(port)))?;
-        fs::write(folder.path().join("plugins"), "[].")?;
-        let arguments = ["-address", "127.0.0.1", "-port", &epmd_port.to_string()];
-        let mut epmd = Process::spawn(tools::command("epmd")?.args(arguments))?;
-        await_port(&mut epmd, loopback(epmd_port))?;
-        let distribution_port = free_port();
-        let mut broker =
-            Self { server: None, _epmd: epmd, scheme, port, epmd_port, distribution_port, folder };
+        fs::write(
+            broker.folder.path().join("rabbitmq.conf"),
+            format!("{}\n{settings}\n", listeners(broker.address())),
+        )?;
+        fs::write(broker.folder.path().join("plugins"), "[].")?;
         broker.restart()?;
         Ok(broker)
     }
 
     /// The value of `FIRN_TEST_AMQP`, or of `--broker`.
     pub fn url(&self) -> String {
-        format!("{}://guest:guest@127.0.0.1:{}", self.scheme, self.port)
+        format!("{}://guest:guest@{}", self.scheme, self.address())
     }
 
     /// RabbitMQ writes down a new quorum queue's name up to half a second after it has confirmed the queue. Killed
@@ -94,7 +134,7 @@ impl RabbitMq {
         // With this the script becomes the server, instead of its parent.
         let mut server =
             Process::spawn(self.command("rabbitmq-server")?.env("RUNNING_UNDER_SYSTEMD", "true"))?;
-        await_port(&mut server, loopback(self.port)).context("RabbitMQ did not start")?;
+        await_port(&mut server, self.address()).context("RabbitMQ did not start")?;
         self.server = Some(server);
         Ok(())
     }
@@ -114,9 +154,9 @@ impl RabbitMq {
             .env("RABBITMQ_ENABLED_PLUGINS_FILE", folder.join("plugins"))
             .env("RABBITMQ_MNESIA_BASE", folder.join("data"))
             .env("RABBITMQ_LOG_BASE", folder)
-            .env("RABBITMQ_NODENAME", "firn@localhost")
+            .env("RABBITMQ_NODENAME", format!("firn{}@localhost", self.number))
             .env("RABBITMQ_DIST_PORT", self.distribution_port.to_string())
-            .env("ERL_EPMD_PORT", self.epmd_port.to_string())
+            .env("ERL_EPMD_PORT", self.epmd.1.to_string())
             .env("ERL_EPMD_ADDRESS", "127.0.0.1")
             // One scheduler, which does not spin while it waits.
             .env("RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS", "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none");

@@ -100,40 +100,53 @@ async fn accept(
 }
 
 async fn relay(
-    mut client: TcpStream,
+    client: TcpStream,
     target: SocketAddr,
     cuts: u32,
     mut state: watch::Receiver<State>,
 ) -> io::Result<()> {
-    let mut server = TcpStream::connect(target).await?;
-    client.set_nodelay(true).and(server.set_nodelay(true))?;
-    let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
-    let (up, down) = (
-        copy(from_client, to_server, false, state.clone()),
-        copy(from_server, to_client, true, state.clone()),
-    );
+    let carrying = carry(client, target, state.clone(), |state, is_reply| match state.flow {
+        Flow::Open => Some(true),
+        Flow::NoReplies => Some(!is_reply),
+        Flow::Stalled | Flow::Cut => None,
+    });
     tokio::select! {
         biased;
         _ = state.wait_for(|state| state.cuts != cuts) => Ok(()),
-        ended = futures_util::future::try_join(up, down) => ended.map(drop),
+        ended = carrying => ended,
     }
 }
 
-async fn copy(
+/// `passes` is told whether bytes are a reply. It passes them on, drops them, or with `None` holds them.
+pub(super) async fn carry<S>(
+    mut client: TcpStream,
+    target: SocketAddr,
+    state: watch::Receiver<S>,
+    passes: impl Fn(&S, bool) -> Option<bool>,
+) -> io::Result<()> {
+    let mut server = TcpStream::connect(target).await?;
+    client.set_nodelay(true).and(server.set_nodelay(true))?;
+    let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
+    let up = copy(from_client, to_server, state.clone(), |state| passes(state, false));
+    let down = copy(from_server, to_client, state, |state| passes(state, true));
+    tokio::try_join!(up, down).map(drop)
+}
+
+async fn copy<S>(
     mut from: impl AsyncRead + Unpin,
     mut to: impl AsyncWrite + Unpin,
-    is_reply: bool,
-    mut state: watch::Receiver<State>,
+    mut state: watch::Receiver<S>,
+    passes: impl Fn(&S) -> Option<bool>,
 ) -> io::Result<()> {
     let mut buffer = vec![0; 64 << 10];
     loop {
         let length = from.read(&mut buffer).await?;
-        let flows = |state: &State| matches!(state.flow, Flow::Open | Flow::NoReplies);
-        let flow = state.wait_for(flows).await.map_err(io::Error::other)?.flow;
+        let verdict =
+            passes(&*state.wait_for(|state| passes(state).is_some()).await.map_err(io::Error::other)?);
         if length == 0 {
             return to.shutdown().await;
         }
-        if !is_reply || flow == Flow::Open {
+        if verdict == Some(true) {
             to.write_all(&buffer[..length]).await?;
         }
     }

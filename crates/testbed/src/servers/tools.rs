@@ -21,6 +21,9 @@ const PACKAGES: &[(&str, &str)] = &[
     ("buf", "conda-forge's `buf`"),
     ("docker-compose", "conda-forge's `docker-compose`"),
     ("kube-apiserver", "conda-forge's `kubernetes-server`"),
+    ("helm", "conda-forge's `kubernetes-helm`"),
+    ("traefik", "conda-forge's `traefik`"),
+    ("caddy", "conda-forge's `caddy`"),
     ("kubectl", "conda-forge's `kubernetes-client`"),
 ];
 

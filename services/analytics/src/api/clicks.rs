@@ -20,6 +20,7 @@ use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::question::{Filters, Whose};
 use super::range::When;
+use super::reading::Reading;
 use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, readable, refuse_unknown};
 
 /// Each piece of a CSV is a read of its own, so they are large.
@@ -116,29 +117,50 @@ pub(super) async fn list_clicks(
     let _turn = REPORTS.take(actor.id()).await?;
     let mut question = reports.question(&actor, whose, &span, filters).await?;
     let covers_from = reports.narrow_to_kept(&mut question).await?;
-    let mut response = HttpResponse::Ok();
+    let reading = reports.reading();
     let is_cut = match span.exact.0 {
         Some(from) => from < covers_from,
-        None => reports.has_clicks_before(&question, covers_from).await?,
+        None => reading.has_clicks_before(&question, covers_from).await?,
     };
-    if is_cut {
-        response.insert_header(("Firn-Covers-From", covers_from.to_string()));
-    }
+    let response = |pages: &Pages| {
+        let mut response = pages.reading.response();
+        if is_cut {
+            response.insert_header(("Firn-Covers-From", covers_from.to_string()));
+        }
+        response
+    };
     let spreadsheet = (listing.format == Some(Format::Excel)).then_some(span.zone);
     let (from, codes) = (span.exact.0, HashMap::new());
-    let mut pages =
-        Pages { reports, question, bots: listing.bot, from, after, is_done: false, spreadsheet, codes };
+    let mut pages = Pages {
+        reports,
+        reading,
+        question,
+        bots: listing.bot,
+        from,
+        after,
+        is_done: false,
+        spreadsheet,
+        codes,
+    };
 
     if is_csv {
         // The first piece is read before the status is sent. A later failure breaks the connection off.
         let first = pages.next_csv(true).await?;
+        let mut response = response(&pages);
         let rest = stream::try_unfold((pages, download, actor.id()), async |(mut pages, download, key)| {
             if pages.is_done {
                 return Ok::<_, Problem>(None);
             }
             // A turn for each piece, so that a slow reader holds none.
             let _turn = REPORTS.take(key).await?;
-            Ok(Some((pages.next_csv(false).await?, (pages, download, key))))
+            let (named, piece) = (pages.reading.stale.names(), pages.next_csv(false).await?);
+            if pages.reading.stale.names() != named {
+                return Err(Problem::unavailable(
+                    "store_unavailable",
+                    "a region was lost during the download",
+                ));
+            }
+            Ok(Some((piece, (pages, download, key))))
         });
         return Ok(response
             .content_type("text/csv; charset=utf-8")
@@ -149,11 +171,12 @@ pub(super) async fn list_clicks(
     let next_cursor =
         pages.after.filter(|_| !pages.is_done).map(|(at, link, serial)| format!("{}.{link}.{serial}", at.0));
     let items = block.rows.iter().map(|row| pages.describe(&block, row)).collect();
-    Ok(response.json(SingleClicks { items, next_cursor, covers_from }))
+    Ok(response(&pages).json(SingleClicks { items, next_cursor, covers_from }))
 }
 
 struct Pages {
     reports: web::Data<Reports>,
+    reading: Reading,
     question: Question,
     bots: Option<bool>,
     from: Option<UnixMillis>,
@@ -168,7 +191,8 @@ struct Pages {
 impl Pages {
     async fn next(&mut self, limit: usize) -> Result<Block, Problem> {
         let store = &self.reports.context.store;
-        let mut block = store.clicks.singles(self.question.clone(), self.bots, self.after, limit + 1).await?;
+        let mut block =
+            self.reading.clicks.singles(self.question.clone(), self.bots, self.after, limit + 1).await?;
         block.rows.retain(|row| Some(row.at) >= self.from);
         self.is_done = block.rows.len() <= limit;
         block.rows.truncate(limit);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use actix_web::{HttpRequest, web};
+use actix_web::{HttpRequest, HttpResponse, web};
 use firn_access::{Action, Actor, Resource};
 use firn_api::{Limit, Page, Problem, Query, SignedIn};
 use firn_core::{Code, Destination, Id, Link, LinkKey};
@@ -79,7 +79,7 @@ pub(super) async fn top_links(
     request: HttpRequest,
     (Query(whose), Query(when), Query(filters)): (Query<Whose>, Query<When>, Query<Filters>),
     (Query(paging), Query(Deleted { with_deleted })): (Query<Paging>, Query<Deleted>),
-) -> Result<web::Json<Page<TopLink>>, Problem> {
+) -> Result<HttpResponse, Problem> {
     refuse_unknown::<__path_top_links>(&request)?;
     let after = cursor(&paging.cursor)?.map(|[clicks, link]| (clicks, Id::from_bits(link)));
     let _turn = REPORTS.take(actor.id()).await?;
@@ -87,10 +87,10 @@ pub(super) async fn top_links(
     if !question.filter.is_empty() {
         reports.narrow_to_kept(&mut question).await?;
     }
-    let store = &reports.context.store;
+    let (store, reading) = (&reports.context.store, reports.reading());
     // Twice as many, so that a few deleted links leave the page full.
     let wanted = 2 * paging.limit.get() + 1;
-    let mut ranking = store.clicks.ranking(question, after, wanted).await?;
+    let mut ranking = reading.clicks.ranking(question, after, wanted).await?;
     ranking.retain(|ranked| ranked.clicks > 0);
     let mut links =
         stream::iter(&ranking).map(|ranked| readable(store.links.get_by_id(ranked.link))).buffered(LOOKUPS);
@@ -109,7 +109,7 @@ pub(super) async fn top_links(
             break;
         }
     }
-    Ok(web::Json(Page { items, next_cursor }))
+    Ok(reading.response().json(Page { items, next_cursor }))
 }
 
 /// Count the clicks of several links
@@ -122,20 +122,23 @@ pub(super) async fn link_totals(
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(which), Query(when)): (Query<Which>, Query<When>),
-) -> Result<web::Json<Page<LinkClicks>>, Problem> {
+) -> Result<HttpResponse, Problem> {
     refuse_unknown::<__path_link_totals>(&request)?;
     let range = when.span()?.range();
     let _turn = REPORTS.take(actor.id()).await?;
     let links = reports.links(&actor, &which).await?;
     let question =
         Question { range, ..Question::about(Subject::Links(links.iter().map(|link| link.id).collect())) };
-    let ranking = reports.context.store.clicks.ranking(question, None, links.len()).await?;
+    let reading = reports.reading();
+    let ranking = reading.clicks.ranking(question, None, links.len()).await?;
     let counts: HashMap<_, _> = ranking.iter().map(|ranked| (ranked.link, ranked)).collect();
     let with_counts = |link: Link| {
         let ranked = counts.get(&link.id).copied();
         reports.link_clicks(link, ranked)
     };
-    Ok(web::Json(Page { items: links.into_iter().map(with_counts).collect(), next_cursor: None }))
+    Ok(reading
+        .response()
+        .json(Page { items: links.into_iter().map(with_counts).collect(), next_cursor: None }))
 }
 
 impl Reports {

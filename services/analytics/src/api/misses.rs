@@ -1,6 +1,6 @@
 //! The unknown codes that were asked for, which show the gaps after a migration.
 
-use actix_web::{HttpRequest, web};
+use actix_web::{HttpRequest, HttpResponse, web};
 use firn_api::{Problem, Query, SignedIn};
 use firn_core::{Domain, LinkKey};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -76,16 +76,17 @@ pub(super) async fn list_misses(
     reports: web::Data<Reports>,
     request: HttpRequest,
     (Query(place), Query(when), Query(paging)): (Query<Where>, Query<When>, Query<Paging>),
-) -> Result<web::Json<MissPage>, Problem> {
+) -> Result<HttpResponse, Problem> {
     refuse_unknown::<__path_list_misses>(&request)?;
     let (range, [skipped]) = (when.span()?.range(), cursor(&paging.cursor)?.unwrap_or([0]));
     let _turn = REPORTS.take(actor.id()).await?;
     let domains = reports.domains(&actor, given(&place.domain)).await?;
-    let report = reports.context.store.clicks.misses(domains, range).await?;
+    let reading = reports.reading();
+    let report = reading.clicks.misses(domains, range).await?;
     let links = &reports.context.store.links;
     let miss = async |(domain, code, requests): (Domain, String, _)| {
         let key = code.parse().ok().map(|code| LinkKey { domain: domain.clone(), code });
-        let link = if let Some(key) = key { readable(links.get(&key)).await? } else { None };
+        let link = if let Some(key) = key { readable(links.get_nearby(&key)).await? } else { None };
         let miss = Miss { domain: reports.context.directory.domain_name(&domain).into(), code, requests };
         Ok::<_, Problem>(MissNow { miss, exists: link.is_some_and(|link| !link.deleted) })
     };
@@ -96,5 +97,5 @@ pub(super) async fn list_misses(
         .try_collect()
         .await?;
     let next_cursor = rest.next().map(|_| (skipped + items.len() as u64).to_string());
-    Ok(web::Json(MissPage { items, next_cursor, total: report.clicks }))
+    Ok(reading.response().json(MissPage { items, next_cursor, total: report.clicks }))
 }

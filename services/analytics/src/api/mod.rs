@@ -5,6 +5,7 @@ mod links;
 mod misses;
 mod question;
 mod range;
+mod reading;
 mod stats;
 
 use std::time::Duration;
@@ -22,6 +23,7 @@ use utoipa::{IntoParams, OpenApi, PartialSchema};
 
 pub use links::LinkClicks;
 pub use misses::{Miss, Misses};
+use reading::DescribeRegions;
 pub use stats::{Breakdowns, Stats};
 
 /// How many links are looked up at once.
@@ -30,7 +32,7 @@ const LOOKUPS: usize = 32;
 static REPORTS: Turns = Turns::new("reports", 4, 2, Duration::from_secs(60));
 
 #[derive(OpenApi)]
-#[openapi(paths(
+#[openapi(modifiers(&DescribeRegions), paths(
     stats::get_stats,
     links::top_links,
     links::link_totals,

@@ -87,20 +87,6 @@ impl Reports {
         Ok(first.start())
     }
 
-    /// By the rollups, which are kept for ever and know no filter.
-    pub(super) async fn has_clicks_before(
-        &self,
-        question: &Question,
-        time: UnixMillis,
-    ) -> Result<bool, Problem> {
-        let earlier = Question {
-            range: Quarter::ALL.start..Quarter::of(time),
-            ..Question::about(question.subject.clone())
-        };
-        let report = self.context.store.clicks.report(earlier).await?;
-        Ok(report.clicks + report.bots > 0)
-    }
-
     /// The one that is named, or else all that the key reaches. `None` is every domain.
     pub(super) async fn domains(
         &self,

@@ -1,6 +1,6 @@
 //! The report: totals, a series and breakdowns.
 
-use actix_web::{HttpRequest, web};
+use actix_web::{HttpRequest, HttpResponse, web};
 use firn_api::{Limit, Problem, Query, SignedIn};
 use firn_core::UnixMillis;
 use firn_core::stats::{self, DIMENSIONS, Dimension, Interval, MAX_VALUES, Point, Quarter, Share};
@@ -120,7 +120,7 @@ pub(super) async fn get_stats(
     request: HttpRequest,
     (Query(whose), Query(when), Query(filters)): (Query<Whose>, Query<When>, Query<Filters>),
     Query(shape): Query<Shape>,
-) -> Result<web::Json<Stats>, Problem> {
+) -> Result<HttpResponse, Problem> {
     refuse_unknown::<__path_get_stats>(&request)?;
     let span = when.span()?;
     if span.from.is_some() {
@@ -131,10 +131,11 @@ pub(super) async fn get_stats(
     let mut question = reports.question(&actor, whose, &span, filters).await?;
     let covers_from =
         if question.filter.is_empty() { None } else { Some(reports.narrow_to_kept(&mut question).await?) };
-    let mut report = reports.context.store.clicks.report(question).await?;
+    let reading = reports.reading();
+    let mut report = reading.clicks.report(question).await?;
     let Layout { from, to, interval, series } = lay_out(&span, shape.interval, &report.by_quarter)?;
     let limit = shape.limit.map_or(MAX_VALUES, Limit::get);
-    Ok(web::Json(Stats {
+    Ok(reading.report(Stats {
         clicks: report.clicks,
         // An estimate can overshoot.
         visitors: report.rollup.visitors().min(report.clicks),

@@ -138,7 +138,7 @@ impl Pool {
         }
         let checks = stream::iter(drawn).map(|code| async move {
             let key = LinkKey { domain: Domain::default(), code };
-            Ok::<_, StoreError>(self.store.links.get(&key).await?.is_none().then_some(key.code))
+            Ok::<_, StoreError>(self.store.links.get_nearby(&key).await?.is_none().then_some(key.code))
         });
         let checked: Vec<_> = checks.buffer_unordered(CHECKS_AT_ONCE).try_collect().await?;
         Ok(checked.into_iter().flatten().collect())

@@ -49,6 +49,11 @@ pub(super) async fn open(context: &Context, settings: &IdSettings) -> Result<Arc
     };
     let record = || store.registry.get_or_create(RecordedLayout(layout));
     same_layout("the store", patiently(context, "the store", on_server, record).await?.0, layout)?;
+    if let Some(first) = layout.node(settings.region, 0).filter(|_| on_server) {
+        let claim = || store.registry.claim_workers(settings.region, first.0..first.0 + layout.workers());
+        patiently(context, "the store", true, claim).await?;
+        firn_runtime::region::warn_if_misplaced(settings.region, &store.registry);
+    }
     Ok(rows)
 }
 

@@ -76,7 +76,7 @@ impl Links {
         condition: Condition<'_>,
     ) -> Result<(), LinkError> {
         let key = self.key(actor, Action::WriteLinks, name).await?;
-        let mut link = self.stored(&key).await?;
+        let mut link = self.current(&key).await?;
         if link.deleted {
             condition.check(&link)?;
         } else {
@@ -131,7 +131,7 @@ impl Links {
         change: impl Fn(&mut Link) -> Result<(), LinkError>,
     ) -> Result<Link, LinkError> {
         for pause in PAUSES.build() {
-            let old = self.live(key).await?;
+            let old = super::read::live(self.current(key).await?)?;
             actor.may(Action::WriteLinks, Resource::Link(&old))?;
             let mut new = old.clone();
             change(&mut new)?;

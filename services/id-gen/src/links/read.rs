@@ -39,7 +39,7 @@ pub(crate) struct Listed {
 
 impl Links {
     pub(crate) async fn get(&self, actor: &Actor, name: LinkName<'_>) -> Result<Link, LinkError> {
-        self.live(&self.key(actor, Action::ReadLinks, name).await?).await
+        live(self.stored(&self.key(actor, Action::ReadLinks, name).await?).await?)
     }
 
     /// A tombstone too.
@@ -112,19 +112,25 @@ impl Links {
 
     /// A tombstone too.
     pub(super) async fn stored(&self, key: &LinkKey) -> Result<Link, LinkError> {
-        self.store.links.get(key).await?.ok_or_else(|| {
-            let domain = self.directory.domain_name(&key.domain);
-            LinkError::NotFound(format!("no link on {domain} has the code {}", key.code))
-        })
+        self.store.links.get(key).await?.ok_or_else(|| self.unknown(key))
     }
 
-    pub(super) async fn live(&self, key: &LinkKey) -> Result<Link, LinkError> {
-        let link = self.stored(key).await?;
-        if link.deleted {
-            Err(LinkError::NotFound(format!("the link {} was deleted", key.code)))
-        } else {
-            Ok(link)
-        }
+    /// [`Links::stored`] for a caller that is about to write.
+    pub(super) async fn current(&self, key: &LinkKey) -> Result<Link, LinkError> {
+        self.store.links.get_current(key).await?.ok_or_else(|| self.unknown(key))
+    }
+
+    fn unknown(&self, key: &LinkKey) -> LinkError {
+        let domain = self.directory.domain_name(&key.domain);
+        LinkError::NotFound(format!("no link on {domain} has the code {}", key.code))
+    }
+}
+
+pub(super) fn live(link: Link) -> Result<Link, LinkError> {
+    if link.deleted {
+        Err(LinkError::NotFound(format!("the link {} was deleted", link.code)))
+    } else {
+        Ok(link)
     }
 }
 

@@ -1,66 +1,17 @@
 //! How the cache learns that links have changed.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::task::{Context, Poll, Wake, Waker};
 
 use firn_bus::Change;
-use firn_core::LinkKey;
-use foldhash::fast::RandomState;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
-
-const STRIPES: usize = 1 << 14;
-
-/// Counts of changes. Codes share them by a hash that ignores letter case, so a change outdates every spelling of its
-/// code, and a few other links, which are merely read again.
-pub struct Stamps {
-    hasher: RandomState,
-    counts: Box<[AtomicU32]>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Stamp {
-    stripe: u32,
-    count: u32,
-}
-
-impl Default for Stamps {
-    fn default() -> Self {
-        Self { hasher: RandomState::default(), counts: (0..STRIPES).map(|_| AtomicU32::new(0)).collect() }
-    }
-}
-
-impl Stamps {
-    pub fn take(&self, link: &LinkKey) -> Stamp {
-        let stripe = self.stripe(link);
-        Stamp { stripe: stripe as u32, count: self.counts[stripe].load(SeqCst) }
-    }
-
-    pub fn is_current(&self, stamp: Stamp) -> bool {
-        self.counts[stamp.stripe as usize].load(SeqCst) == stamp.count
-    }
-
-    pub fn outdate(&self, link: &LinkKey) {
-        self.counts[self.stripe(link)].fetch_add(1, SeqCst);
-    }
-
-    pub fn outdate_all(&self) {
-        for count in &self.counts {
-            count.fetch_add(1, SeqCst);
-        }
-    }
-
-    fn stripe(&self, link: &LinkKey) -> usize {
-        self.hasher.hash_one((&link.domain, link.code.folded())) as usize % STRIPES
-    }
-}
 
 /// The bus's changes, for anyone to apply. The sender rings the bell before its call returns, so a visit that follows
 /// an edit in this process sees the edit, however late a background task would have run.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Instant;
 
 use firn_core::Link;
@@ -11,7 +11,7 @@ use firn_directory::Snapshot;
 use prefetch_index::prefetch_index;
 
 use super::Key;
-use super::changes::Stamp;
+use super::stamps::{Stamp, Stamps};
 
 #[derive(Clone)]
 pub(super) enum Answer {
@@ -38,7 +38,9 @@ pub(super) struct Freshness {
 pub struct Cached {
     pub target: Target,
     pub(super) key: Key,
-    pub(super) freshness: Freshness,
+    freshness: Freshness,
+    /// The latest count of its stamp at which it was found unchanged.
+    unchanged_at: AtomicU32,
     pub(super) bytes: u32,
     /// Usage only grows, and a new limit makes a new entry, so this is never taken back.
     spent: AtomicBool,
@@ -50,7 +52,19 @@ impl Cached {
     pub(super) fn new(key: Key, link: Link, freshness: Freshness) -> Self {
         let target = Target::from(link);
         let bytes = (size_of::<Self>() + key.len() + target.heap_bytes()).try_into().unwrap_or(u32::MAX);
-        Self { target, key, freshness, bytes, spent: AtomicBool::new(false), passed: AtomicU64::new(0) }
+        let unchanged_at = freshness.stamp.count.into();
+        Self { target, key, freshness, unchanged_at, bytes, spent: false.into(), passed: 0.into() }
+    }
+
+    #[inline]
+    pub(super) fn is_fresh(&self, stamps: &Stamps, now: Instant) -> bool {
+        let mut stamp = self.freshness.stamp;
+        stamp.count = self.unchanged_at.load(Relaxed);
+        let Some(count) = stamps.renewed(stamp) else { return false };
+        if count != stamp.count {
+            self.unchanged_at.store(count, Relaxed);
+        }
+        now < self.freshness.until
     }
 
     /// Has the processor fetch an ordinary URL, which is in up to three lines of its cache, while it does other work.

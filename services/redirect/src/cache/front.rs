@@ -91,7 +91,7 @@ impl<'a> Search<'a> {
     pub fn finish(self, now: Instant) -> Option<&'a Cached> {
         let Self { front, set, mark } = self;
         front.cache.catch_up();
-        let is_fresh = |link: &Arc<Cached>| front.cache.is_fresh(&link.freshness, now);
+        let is_fresh = |link: &Arc<Cached>| link.is_fresh(&front.cache.stamps, now);
         let serves = |slot: &Slot| {
             slot.mark == mark
                 && slot.visits < VISITS_PER_SHORTCUT

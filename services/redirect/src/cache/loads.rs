@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tracing::Instrument;
 
-use super::changes::Stamp;
+use super::stamps::Stamp;
 use super::{ABSENCE_LIFETIME, Answer, Cache, Cached, Freshness, Key, Question, Unavailable};
 
 const DEADLINE: Duration = Duration::from_secs(5);

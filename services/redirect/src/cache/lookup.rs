@@ -30,7 +30,7 @@ impl Cache {
             let link = LinkKey { domain: domain.clone(), code };
             let key = question.key(&link);
             let answer = match self.recall(&key) {
-                Some(answer) if self.is_fresh(answer.freshness(), Instant::now()) => answer,
+                Some(answer) if self.is_fresh(&answer, Instant::now()) => answer,
                 stale => {
                     was_hit = false;
                     let has_stale_link = matches!(stale, Some(Answer::Link(_)));

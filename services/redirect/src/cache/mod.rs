@@ -8,6 +8,7 @@ mod front;
 mod loads;
 mod lookup;
 mod question;
+mod stamps;
 #[cfg(test)]
 mod tests;
 
@@ -19,13 +20,14 @@ use foldhash::fast::RandomState;
 use moka::policy::EvictionPolicy;
 use tokio::sync::broadcast;
 
-use self::changes::{Feed, Stamps};
+use self::changes::Feed;
 pub use self::entry::Cached;
 use self::entry::{Answer, Freshness};
 pub use self::front::Front;
 use self::loads::Loads;
 pub use self::lookup::{Found, Lookup};
 use self::question::{Key, Question, Source};
+use self::stamps::Stamps;
 
 /// With the time that a load may take, a change whose announcement is lost shows within a minute.
 pub const SHORT_LIFETIME: Duration = Duration::from_secs(55);
@@ -103,8 +105,11 @@ impl Cache {
         });
     }
 
-    fn is_fresh(&self, freshness: &Freshness, now: Instant) -> bool {
-        now < freshness.until && self.stamps.is_current(freshness.stamp)
+    fn is_fresh(&self, answer: &Answer, now: Instant) -> bool {
+        match answer {
+            Answer::Link(link) => link.is_fresh(&self.stamps, now),
+            Answer::Absent(freshness) => now < freshness.until && self.stamps.is_current(freshness.stamp),
+        }
     }
 
     fn recall(&self, key: &str) -> Option<Answer> {

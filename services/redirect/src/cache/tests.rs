@@ -145,6 +145,21 @@ async fn a_change_that_is_never_announced_shows_when_the_entry_lapses() {
 }
 
 #[tokio::test]
+async fn the_batches_of_an_import_outdate_only_their_own_links() {
+    let rig = Rig::new(1 << 20, SHORT_LIFETIME);
+    let codes: Vec<_> = (0..200).map(|number| format!("old{number}")).collect();
+    codes.iter().for_each(|code| rig.write(code, "old"));
+    for batch in 0..60 {
+        for code in &codes {
+            assert_eq!(rig.visit(code).await, "old");
+        }
+        let imported = (0..5000).map(|number| key(&format!("new{batch}-{number}")));
+        rig.bus.send(Change::Links(imported.chain([key("OLD7")]).collect())).unwrap();
+    }
+    assert_eq!(rig.reads(), codes.len() + 59);
+}
+
+#[tokio::test]
 async fn falling_behind_the_changes_outdates_everything() {
     let rig = Rig::warm().await;
     rig.edit("menu", "new");

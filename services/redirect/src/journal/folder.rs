@@ -8,6 +8,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use firn_core::stats::Shard;
+
 use super::format::BatchId;
 use super::segment::{SEGMENT_BYTES, Segment};
 
@@ -41,7 +43,7 @@ impl Folder {
         DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
         let folder = Self { path, backlog: AtomicU64::new(0), opened_at: Instant::now() };
         folder.list()?;
-        match folder.new_segment().and_then(Segment::seal) {
+        match folder.new_segment(Shard::FIRST).and_then(Segment::seal) {
             // Shipping what is there may be what frees the space.
             Err(error) if !matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
                 Err(error)
@@ -54,8 +56,8 @@ impl Folder {
         self.backlog.load(Relaxed)
     }
 
-    pub fn new_segment(&self) -> io::Result<Segment> {
-        let id = rand::random();
+    pub fn new_segment(&self, shard: Shard) -> io::Result<Segment> {
+        let id = shard.batch_id(rand::random()).to_be_bytes();
         let (hidden, visible) = (self.path_of(id, NEW), self.path_of(id, CLICKS));
         let file = File::options().read(true).write(true).create_new(true).mode(0o600).open(&hidden)?;
         let prepare = || {

@@ -5,6 +5,7 @@
 //! replicas that share the folder adopt what a dead one left.
 
 mod click;
+mod exits;
 mod folder;
 mod format;
 mod lane;
@@ -20,12 +21,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use anyhow::Context;
-use firn_bus::Bus;
+use firn_bus::{Bus, Consumer};
+use firn_core::stats::Shard;
 use firn_runtime::Tasks;
 use parking_lot::Mutex;
+use rand::seq::IndexedRandom;
 use tokio::sync::Notify;
 
 pub use self::click::Click;
+use self::exits::Exits;
 use self::folder::Folder;
 use self::lane::Lane;
 pub use self::lane::Writer;
@@ -35,11 +39,12 @@ const TEND_EVERY: Duration = Duration::from_millis(200);
 const SEAL_AFTER: Duration = Duration::from_millis(500);
 /// While nothing can be shipped, sealing early would only litter the folder with small files.
 const SEAL_AFTER_WHEN_STALLED: Duration = Duration::from_secs(60);
-const DRAIN_WITHIN: Duration = Duration::from_secs(8);
 
 pub struct Journal {
     folder: Folder,
-    bus: Arc<dyn Bus>,
+    exits: Exits,
+    /// Each new segment is for one of these.
+    shards: Mutex<Vec<Shard>>,
     /// For the backlog, in bytes.
     cap: u64,
     lanes: Mutex<Vec<Arc<Lane>>>,
@@ -78,7 +83,8 @@ impl Journal {
         let unwritable = format!("cannot write the click journal in {} (--data-dir)", folder.display());
         Ok(Arc::new(Self {
             folder: Folder::open(folder).context(unwritable)?,
-            bus,
+            exits: Exits::new(bus),
+            shards: Mutex::default(),
             cap,
             lanes: Mutex::default(),
             is_refusing: AtomicBool::new(false),
@@ -89,6 +95,10 @@ impl Journal {
             tending: Mutex::new(()),
             shipping: tokio::sync::Mutex::new(()),
         }))
+    }
+
+    pub fn use_shards(&self, shards: Vec<Shard>) {
+        *self.shards.lock() = shards;
     }
 
     /// For one worker.
@@ -107,8 +117,10 @@ impl Journal {
         self.dropped.load(Relaxed)
     }
 
-    /// For when the last request has been answered. What cannot be shipped in time stays for the next start.
-    pub async fn drain(self: &Arc<Self>) {
+    /// For when the last request has been answered. What the bus does not take goes to `store`, and what cannot be
+    /// shipped `within` the time stays for the next start.
+    pub async fn drain(self: &Arc<Self>, within: Duration, store: Option<Arc<dyn Consumer>>) {
+        self.exits.open_direct(store);
         let journal = self.clone();
         let sealing = tokio::task::spawn_blocking(move || {
             let _turn = journal.tending.lock();
@@ -121,7 +133,7 @@ impl Journal {
                 tokio::time::sleep(SEAL_AFTER).await;
             }
         };
-        if tokio::time::timeout(DRAIN_WITHIN, shipping).await.is_err() {
+        if tokio::time::timeout(within, shipping).await.is_err() {
             tracing::warn!(bytes = self.backlog(), "some clicks stay in the journal until the next start");
         }
     }
@@ -149,7 +161,8 @@ impl Journal {
 
     fn new_segment(&self) -> Option<Segment> {
         let made = if self.backlog() < self.cap {
-            self.folder.new_segment()
+            let shard = self.shards.lock().choose(&mut rand::rng()).copied();
+            self.folder.new_segment(shard.unwrap_or(Shard::FIRST))
         } else {
             Err(std::io::Error::other("it has reached --journal-size"))
         };

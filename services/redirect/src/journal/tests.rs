@@ -187,7 +187,7 @@ async fn clicks_are_shipped_by_size_and_by_age_and_their_segments_deleted() {
     write(&first, 1..=7000);
     write(&second, 7001..=7001);
     eventually("every click", async || (rig.received().len() >= 7001).then_some(()).ok_or(())).await;
-    journal.drain().await;
+    journal.drain(crate::SHIP_TIMEOUT, None).await;
     assert_eq!(rig.received(), Vec::from_iter(1..=7001));
     assert_eq!((rig.files("clicks"), journal.backlog(), journal.dropped()), (vec![], 0, 0));
 }
@@ -255,7 +255,7 @@ async fn at_its_cap_the_journal_counts_what_it_drops_and_recovers_once_shipped()
     journal.ship_all().await.unwrap();
     journal.tend(Duration::ZERO);
     writer.note(&click(6));
-    journal.drain().await;
+    journal.drain(crate::SHIP_TIMEOUT, None).await;
     assert_eq!((rig.received(), journal.dropped()), (vec![1, 6], 4));
 }
 
@@ -270,6 +270,6 @@ async fn a_scan_is_sampled_and_gives_way_to_clicks() {
     // The backlog is now past a quarter of the cap, where even a new window takes no more.
     writer.note_miss(&miss, now + Duration::from_secs(60));
     writer.note(&click(1));
-    journal.drain().await;
+    journal.drain(crate::SHIP_TIMEOUT, None).await;
     assert_eq!(rig.received(), [vec![0; MISSES_PER_WINDOW as usize], vec![1]].concat());
 }

@@ -12,7 +12,7 @@ use tokio::runtime::Runtime;
 
 use super::ledger::Ledger;
 use super::visitors::Visitors;
-use super::world::{self, Programs, Topology, World};
+use super::world::{self, Nodes, Programs, Topology, World};
 use super::{verdict, writers};
 
 const MEMORY_MIB: u64 = 300;
@@ -63,7 +63,7 @@ impl Overload {
 
     fn trial(&self, topology: Topology, programs: &Programs) -> Result<Vec<String>> {
         let (runtime, ledger) = (Runtime::new()?, Arc::new(Ledger::default()));
-        let mut world = World::start(topology, 1, false, programs)?;
+        let mut world = World::start(topology, Nodes::ONE, false, programs)?;
         runtime.block_on(writers::add_round(&world.api, &ledger))?;
         let visitors = Visitors::start(world.port, HOT_VISITS_A_SECOND, &ledger);
         for (name, kind) in KINDS {
@@ -85,6 +85,6 @@ impl Overload {
                 ledger.broke(format!("{} held more than {MEMORY_MIB} MiB", member.name));
             }
         }
-        runtime.block_on(verdict::judge(&world, &ledger))
+        runtime.block_on(verdict::judge(&world.api, &world.members, &ledger))
     }
 }

@@ -99,6 +99,12 @@ async fn with_kubernetes_the_manifests_are_accepted_as_restricted_pods() {
             .contains("horizontalpodautoscaler.autoscaling/redirect created")
     );
     assert!(kubectl("apply -k k8s/standalone").unwrap().contains("statefulset.apps/scylla created"));
+    let every_part = "--values deploy/helm/firn/examples/operators.values.yaml \
+                      --set backup.enabled=true,redirect.journal.persistent=true,domains={a.example}";
+    let chart = folder.path().join("chart.yaml");
+    fs::write(&chart, super::with_helm::render(every_part).unwrap()).unwrap();
+    let applied = kubectl(&format!("apply --namespace=firn --filename={}", chart.display())).unwrap();
+    assert!(applied.contains("statefulset.apps/firn-redirect created") && applied.contains("cronjob"));
     let lax = kubectl("create deployment lax --namespace=firn --image=firn --dry-run=server");
     assert!(lax.unwrap_err().to_string().contains("restricted"), "the server does hold pods to the standard");
 }

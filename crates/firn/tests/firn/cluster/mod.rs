@@ -4,7 +4,10 @@ mod commands;
 mod deploy;
 mod in_cluster;
 mod logs;
+mod proxies;
 mod schema;
+mod upstream;
+mod with_helm;
 mod with_nginx;
 
 use std::process::Command;

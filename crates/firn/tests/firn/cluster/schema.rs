@@ -102,11 +102,15 @@ async fn with_own_cassandra_a_server_waits_for_its_schema_and_outlives_a_kill_ov
     let address =
         |login: &str, options: &str| format!("scylla://{login}{}/firn?{options}", cassandra.hosts());
     let (login, trust) = ("cassandra:cassandr%61@", format!("ca={}", certificate.authority().display()));
+    let (anonymous, trust) = (trust.clone(), format!("{trust}&identity={}", certificate.server().display()));
+    let keyless = format!("{anonymous}&identity={}", certificate.authority().display());
     let refusals = [
         (address("cassandra:hunter2@", &trust), "password"),
         (address("", &trust), "uthenticat"),
         (address(login, "tls=true"), "certificate"),
         (address(login, "ca=/no/such.pem"), "cannot read the certificates in /no/such.pem"),
+        (address(login, &anonymous), "cannot open scylla://"),
+        (address(login, &keyless), "cannot read the private key in"),
         (address(login, ""), "cannot open scylla://"),
     ];
     for (store, cause) in refusals {

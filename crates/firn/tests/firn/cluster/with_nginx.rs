@@ -1,62 +1,11 @@
 //! The shipped gateway configuration, in front of servers that say exactly what reached them.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::time::Duration;
+use std::io::{Read, Write};
 
 use firn_testbed::cluster::{Gateway, Upstreams};
-use firn_testbed::servers::{free_port, loopback};
+use firn_testbed::servers::free_port;
 
-const PATIENCE: Duration = Duration::from_secs(60);
-const EMPTY_ANSWER: &[u8] = b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
-
-/// Hands the test each connection, once the head of its request is read.
-struct Upstream {
-    port: u16,
-    requests: Receiver<(String, BufReader<TcpStream>)>,
-}
-
-impl Upstream {
-    fn start() -> Self {
-        let listener = TcpListener::bind(loopback(0)).unwrap();
-        let (port, (sender, requests)) = (listener.local_addr().unwrap().port(), sync_channel(16));
-        std::thread::spawn(move || {
-            listener.incoming().try_for_each(|stream| {
-                let mut stream = patient(stream.unwrap());
-                sender.send((read_until(&mut stream, "\r\n\r\n"), stream))
-            })
-        });
-        Self { port, requests }
-    }
-
-    fn next(&self) -> (String, BufReader<TcpStream>) {
-        self.requests.recv_timeout(PATIENCE).unwrap()
-    }
-}
-
-fn patient(stream: TcpStream) -> BufReader<TcpStream> {
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    BufReader::new(stream)
-}
-
-fn read_until(stream: &mut impl BufRead, end: &str) -> String {
-    let mut text = String::new();
-    while !text.ends_with(end) {
-        assert!(stream.read_line(&mut text).unwrap() > 0, "the connection ended after {text:?}");
-    }
-    text
-}
-
-fn send(port: u16, line: &str, rest: &str) -> BufReader<TcpStream> {
-    let mut stream = TcpStream::connect(loopback(port)).unwrap();
-    write!(stream, "{line} HTTP/1.1\r\nHost: Go.Example.com:8443\r\n{rest}").unwrap();
-    patient(stream)
-}
-
-fn status(mut client: BufReader<TcpStream>) -> String {
-    read_until(&mut client, "\r\n")[9..12].into()
-}
+use super::upstream::{EMPTY_ANSWER, Upstream, read_until, send, status};
 
 #[test]
 #[ignore = "needs nginx: run `cargo xtask test`"]
@@ -81,14 +30,18 @@ fn each_path_reaches_its_service_untouched() {
         ("/docs//%eb%A9%94/./a+b%2520?x=%26+&&y", &redirect),
     ];
     for (path, upstream) in routes {
-        let client = send(port, &format!("GET {path}"), "X-Forwarded-For: 203.0.113.9\r\n\r\n");
+        let client =
+            send(port, &format!("GET {path}"), "X-Forwarded-For: 203.0.113.9\r\nCF-IPCountry: AQ\r\n\r\n");
         let (head, mut stream) = upstream.next();
         assert!(head.starts_with(&format!("GET {path} HTTP/1.1\r\n")), "{head}");
         assert!(
             head.contains("Host: Go.Example.com:8443\r\n") && head.contains("X-Forwarded-For: 127.0.0.1\r\n"),
             "{head}"
         );
-        assert!(!head.contains("203.0.113.9"), "a visitor's own claim is passed on: {head}");
+        assert!(
+            !head.contains("203.0.113.9") && !head.contains("AQ"),
+            "a visitor's own claim is passed on: {head}"
+        );
         stream.get_mut().write_all(EMPTY_ANSWER).unwrap();
         assert_eq!(status(client), "200");
     }
@@ -152,4 +105,18 @@ fn imports_and_exports_stream() {
     let mut start = [0; 5];
     exporter.read_exact(&mut start).unwrap();
     assert_eq!(&start, b"first");
+}
+
+#[test]
+#[ignore = "needs nginx: run `cargo xtask test`"]
+fn a_read_that_a_starting_replica_declines_goes_to_the_next() {
+    let (port, replicas) = (free_port(), Upstream::start());
+    let _gateway =
+        Gateway::start(port, &Upstreams { id_gen: vec![replicas.port; 2], ..Upstreams::default() }).unwrap();
+    let client = send(port, "GET /api/v1/links", "\r\n");
+    let (head, mut starting) = replicas.next();
+    assert!(head.contains("Firn-Decline: 1"), "{head}");
+    starting.get_mut().write_all(b"HTTP/1.1 502 Bad Gateway\r\ncontent-length: 0\r\n\r\n").unwrap();
+    replicas.next().1.get_mut().write_all(EMPTY_ANSWER).unwrap();
+    assert_eq!(status(client), "200");
 }

@@ -1,4 +1,5 @@
-//! The lists that a link is entered in: all links, its domain's, its destination's and each of its tags'.
+//! The lists that a link is entered in: all links, its domain's and each of its tags'. Programs of schema version 1
+//! also read a list for each destination.
 //!
 //! An entry is written and removed with the link's version as its timestamp. So a removal that arrives late cannot
 //! undo what a newer version has entered again.
@@ -62,8 +63,10 @@ impl Lists {
         Self { cql, reachable: Mutex::default() }
     }
 
-    pub(super) async fn enter(&self, link: &Link) -> Result<()> {
-        try_join_all(List::of(link).into_iter().map(|list| self.enter_in(list, link))).await.map(drop)
+    pub(super) async fn enter(&self, link: &Link, for_older_programs: bool) -> Result<()> {
+        let lists =
+            List::of(link).into_iter().filter(|list| for_older_programs || !matches!(list, List::Url(_)));
+        try_join_all(lists.map(|list| self.enter_in(list, link)).collect::<Vec<_>>()).await.map(drop)
     }
 
     async fn enter_in(&self, list: List<'_>, link: &Link) -> Result<()> {
@@ -72,10 +75,11 @@ impl Lists {
                       VALUES (?, ?, ?, ?, ?, ?, ?) USING TIMESTAMP ?";
         // The first release took a tombstone out of its tags' lists, with a removal that has the tombstone's version.
         let version = i64::from(link.version) + i64::from(link.deleted);
-        let (domain, code) = (link.domain.as_stored(), link.code.as_str());
-        let values = (name, minute, minted, link.created_at.0, link.id.signed(), domain, code, version);
+        let (domain, code) = (link.domain.as_stored().to_owned(), link.code.as_str().to_owned());
+        let values =
+            (name.clone(), minute, minted, link.created_at.0, link.id.signed(), domain, code, version);
         tokio::try_join!(
-            self.cql.write("INSERT list_entries", insert, values),
+            self.cql.write_batched("INSERT list_entries", insert, (name, minute, minted), values),
             self.make_reachable(list, link)
         )
         .map(drop)

@@ -2,10 +2,13 @@
 //! are read, so a crash between the writes hides nothing.
 
 mod history;
+mod index;
 mod lists;
 mod lookups;
 mod reservations;
 mod search;
+mod tags;
+mod upgrade;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,6 +17,7 @@ use firn_core::link::Origin;
 use firn_core::{Code, Domain, Id, Link, LinkKey};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use self::tags::TagChange;
 use super::Cql;
 use crate::document::{self, Document};
 use crate::links::{self, Claim, Cursor, Event, LinkPage, LinkQuery, LinkStore, Reservation};
@@ -25,19 +29,26 @@ const AT_ONCE: usize = 32;
 pub(super) struct CqlLinks {
     cql: Cql,
     lists: lists::Lists,
+    index: index::Index,
+    /// Whether the upgrade from schema version 1 is known to be finished.
+    is_upgraded: AtomicBool,
+}
+
+/// The link, and the event that made its version.
+async fn row(cql: &Cql, domain: &str, code: &str) -> Result<Option<(Document<Link>, Option<String>)>> {
+    let select = "SELECT link, event FROM links WHERE domain = ? AND code = ?";
+    let row: Option<(String, Option<String>)> = cql.row("SELECT links", select, (domain, code)).await?;
+    row.map(|(link, event)| Ok((Document::read(link)?, event))).transpose()
 }
 
 impl CqlLinks {
-    pub(super) fn new(cql: Cql) -> Self {
-        Self { lists: lists::Lists::new(cql.clone()), cql }
-    }
-
-    /// The link, and the event that made its version.
-    async fn row(&self, domain: &str, code: &str) -> Result<Option<(Document<Link>, Option<String>)>> {
-        let select = "SELECT link, event FROM links WHERE domain = ? AND code = ?";
-        let row: Option<(String, Option<String>)> =
-            self.cql.row("SELECT links", select, (domain, code)).await?;
-        row.map(|(link, event)| Ok((Document::read(link)?, event))).transpose()
+    pub(super) fn new(cql: Cql, is_upgraded: bool) -> Self {
+        Self {
+            lists: lists::Lists::new(cql.clone()),
+            index: index::Index::new(&cql),
+            cql,
+            is_upgraded: is_upgraded.into(),
+        }
     }
 
     /// The link that a look-up row points at, unless that row has been left behind.
@@ -58,7 +69,7 @@ impl CqlLinks {
         let must_read = AtomicBool::new(link.origin != Origin::Generated);
         let attempt = || async {
             if must_read.swap(true, Ordering::Relaxed)
-                && let Some((holder, _)) = self.row(domain, code).await?
+                && let Some((holder, _)) = row(&self.cql.majority(), domain, code).await?
             {
                 return Ok(Some(Claim::against(link, holder.into_value())));
             }
@@ -68,14 +79,34 @@ impl CqlLinks {
             let values = (domain, code, link.id.signed(), i64::from(link.version), json);
             Ok(self.cql.write_if("INSERT links", insert, values).await?.then_some(Claim::Won))
         };
-        self.cql.until_decided((domain, code), attempt).await
+        let claim = self.cql.until_decided((domain, code), attempt).await?;
+        if claim == Claim::Won {
+            let _ = self.settle_tags(&TagChange::creating(link)).await;
+        }
+        Ok(claim)
     }
 }
 
 #[async_trait]
 impl LinkStore for CqlLinks {
     async fn get(&self, key: &LinkKey) -> Result<Option<Link>> {
-        Ok(self.row(key.domain.as_stored(), key.code.as_str()).await?.map(|(link, _)| link.into_value()))
+        let found = self.get_nearby(key).await?;
+        if found.is_some() || !self.cql.site().has_several_regions() {
+            return Ok(found);
+        }
+        // It may have been made elsewhere a moment ago, or while this region was cut off.
+        self.get_current(key).await
+    }
+
+    async fn get_current(&self, key: &LinkKey) -> Result<Option<Link>> {
+        let found = row(&self.cql.majority(), key.domain.as_stored(), key.code.as_str()).await?;
+        Ok(found.map(|(link, _)| link.into_value()))
+    }
+
+    async fn get_nearby(&self, key: &LinkKey) -> Result<Option<Link>> {
+        Ok(row(&self.cql, key.domain.as_stored(), key.code.as_str())
+            .await?
+            .map(|(link, _)| link.into_value()))
     }
 
     async fn get_by_id(&self, id: Id) -> Result<Option<Link>> {
@@ -101,7 +132,7 @@ impl LinkStore for CqlLinks {
         let (domain, code) = (old.domain.as_stored(), old.code.as_str());
         let event = serde_json::to_string(event)?;
         let attempt = || async {
-            let Some((document, last_event)) = self.row(domain, code).await? else {
+            let Some((document, last_event)) = row(&self.cql.majority(), domain, code).await? else {
                 return Ok(Some(Swap::Stale));
             };
             let stored = document.value();
@@ -109,7 +140,7 @@ impl LinkStore for CqlLinks {
                 return Ok(Some(Swap::done_if(stored == new && last_event.as_ref() == Some(&event))));
             }
             let json = document.edited(new)?;
-            tokio::try_join!(self.lists.enter(new), self.file_event(old.id, old.version, last_event))?;
+            tokio::try_join!(self.enter(Some(old), new), self.file_event(old.id, old.version, last_event))?;
             let update = "UPDATE links SET version = ?, link = ?, event = ? WHERE domain = ? AND code = ? \
                           IF id = ? AND version = ?";
             let values = (
@@ -125,8 +156,7 @@ impl LinkStore for CqlLinks {
         };
         let swap = self.cql.until_decided((domain, code), attempt).await?;
         if swap == Swap::Done {
-            // Only tidiness: readers pass over an entry that is left behind.
-            let _ = self.lists.leave(old, Some(new)).await;
+            let _ = self.leave(old, Some(new)).await;
         }
         Ok(swap)
     }
@@ -134,11 +164,14 @@ impl LinkStore for CqlLinks {
     async fn purge(&self, link: &Link) -> Result<Swap> {
         let (domain, code) = (link.domain.as_stored(), link.code.as_str());
         let attempt = || async {
-            match self.pointed_at(link.id.signed(), domain, code).await? {
+            let stored =
+                row(&self.cql.majority(), domain, code).await?.map(|(stored, _)| stored.into_value());
+            match stored.filter(|stored| stored.id == link.id) {
                 None => return Ok(Some(Swap::done_if(self.was_purged(link.id).await?))),
                 Some(stored) if stored.version != link.version => return Ok(Some(Swap::Stale)),
                 Some(_) => self.mark_purged(link.id).await?,
             }
+            self.unsettle_tags(&TagChange::purging(link)).await?;
             let delete = "DELETE FROM links WHERE domain = ? AND code = ? IF id = ? AND version = ?";
             let values = (domain, code, link.id.signed(), i64::from(link.version));
             Ok(self.cql.write_if("DELETE links", delete, values).await?.then_some(Swap::Done))
@@ -203,10 +236,10 @@ impl LinkStore for CqlLinks {
     }
 
     async fn reservation(&self, name: &str) -> Result<Option<Reservation>> {
-        reservations::get(&self.cql, name).await
+        reservations::get(&self.cql.majority(), name).await
     }
 
     async fn reserve(&self, name: &str, replacing: Option<Id>, wanted: &Reservation) -> Result<Reservation> {
-        reservations::reserve(&self.cql, name, replacing, wanted).await
+        reservations::reserve(&self.cql.majority(), name, replacing, wanted).await
     }
 }

@@ -1,10 +1,10 @@
-//! Answers a query by walking its narrowest list. There is no index of words, so a search reads a bounded stretch of
-//! links and hands back a cursor.
+//! Answers a query from its narrowest index. A page reads a bounded stretch of links, and then hands back a cursor.
 
-use firn_core::{Domain, Id};
+use firn_core::{Destination, Domain, Id, Link};
 use futures_util::future::try_join_all;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 
+use super::index::Proposals;
 use super::lists::{List, TAG_SHARDS};
 use super::{AT_ONCE, CqlLinks};
 use crate::links::{Cursor, LinkPage, LinkQuery};
@@ -15,21 +15,50 @@ const MAX_PASSED_OVER: usize = 2000;
 const LATER_STRETCHES: usize = 250;
 const BEGINNING: Cursor = Cursor(i64::MAX, i64::MAX);
 
+/// What proposes a query's links.
+enum Source<'a> {
+    List(List<'a>),
+    Url(&'a Destination),
+    Words(Proposals),
+}
+
 impl CqlLinks {
+    async fn source<'a>(&self, query: &'a LinkQuery) -> Result<Source<'a>> {
+        let domain = if let Some([domain]) = query.domains.as_deref() { Some(domain) } else { None };
+        if let Some(url) = &query.url {
+            return Ok(if self.has_whole_indexes().await? {
+                Source::Url(url)
+            } else {
+                Source::List(List::Url(url))
+            });
+        }
+        if let Some(search) = &query.search
+            && self.has_whole_indexes().await?
+        {
+            // A tag's words are among its links' words.
+            let search = search.and(query.tag.as_deref().unwrap_or_default());
+            let before = query.cursor.unwrap_or(BEGINNING);
+            if let Some(proposals) = Proposals::find(&self.cql, &search, domain, before).await? {
+                return Ok(Source::Words(proposals));
+            }
+        }
+        Ok(Source::List(
+            query.tag.as_deref().map(List::Tag).or(domain.map(List::Domain)).unwrap_or(List::All),
+        ))
+    }
+
     pub(super) async fn page(&self, query: &LinkQuery) -> Result<LinkPage> {
-        let list = match (&query.url, &query.tag, query.domains.as_deref()) {
-            (Some(url), _, _) => List::Url(url),
-            (None, Some(tag), _) => List::Tag(tag),
-            (None, None, Some([domain])) => List::Domain(domain),
-            _ => List::All,
-        };
-        let mut links = Vec::new();
+        let (mut source, mut links) = (self.source(query).await?, Vec::new());
         let mut covered = query.cursor.unwrap_or(BEGINNING);
         // One more than the page, to learn whether there is another.
         for wanted in
             [query.limit + 1].into_iter().chain([LATER_STRETCHES; MAX_PASSED_OVER / LATER_STRETCHES])
         {
-            let (entries, next) = self.lists.stretch(list, covered, wanted).await?;
+            let (entries, next) = match &mut source {
+                Source::List(list) => self.lists.stretch(*list, covered, wanted).await?,
+                Source::Url(url) => self.url_stretch(url, covered, wanted).await?,
+                Source::Words(proposals) => proposals.stretch(covered, wanted).await?,
+            };
             let reads: Vec<_> =
                 entries.iter().map(|(_, id, domain, code)| self.text_pointed_at(*id, domain, code)).collect();
             let mut found = stream::iter(reads).buffered(AT_ONCE);
@@ -49,33 +78,21 @@ impl CqlLinks {
         Ok(LinkPage { links, next: Some(covered) })
     }
 
-    pub(super) async fn carriers(&self, tag: &str, with_deleted: bool) -> Result<Vec<(Id, Domain)>> {
-        let mut query =
-            LinkQuery { tag: Some(tag.into()), with_deleted, limit: 2000, ..LinkQuery::default() };
-        let mut links = Vec::new();
-        loop {
-            let page = self.page(&query).await?;
-            links.extend(page.links.into_iter().map(|link| (link.id, link.domain)));
-            query.cursor = page.next;
-            if query.cursor.is_none() {
-                return Ok(links);
-            }
-        }
+    pub(super) fn pages(&self, first: LinkQuery) -> impl Stream<Item = Result<Vec<Link>>> {
+        stream::try_unfold(Some(first), move |query| async move {
+            let Some(query) = query else { return Ok(None) };
+            let LinkPage { links, next } = self.page(&query).await?;
+            Ok(Some((links, next.map(|cursor| LinkQuery { cursor: Some(cursor), ..query }))))
+        })
     }
 
-    /// Puts the first release's tombstones back in their tags' lists. It reads every link.
-    pub(in crate::scylla) async fn list_old_tombstones(&self) -> Result<()> {
-        let mut query = LinkQuery { with_deleted: true, limit: 2000, ..LinkQuery::default() };
-        loop {
-            let page = self.page(&query).await?;
-            for link in page.links.iter().filter(|link| link.deleted && !link.tags.is_empty()) {
-                self.lists.enter(link).await?;
-            }
-            query.cursor = page.next;
-            if query.cursor.is_none() {
-                return Ok(());
-            }
+    pub(super) async fn carriers(&self, tag: &str, with_deleted: bool) -> Result<Vec<(Id, Domain)>> {
+        if with_deleted && self.has_whole_indexes().await? {
+            return self.links_of_tag(tag).await;
         }
+        let query = LinkQuery { tag: Some(tag.into()), with_deleted, limit: 2000, ..LinkQuery::default() };
+        let keys = |links: Vec<Link>| Vec::from_iter(links.into_iter().map(|link| (link.id, link.domain)));
+        self.pages(query).map_ok(keys).try_concat().await
     }
 
     pub(super) async fn stored_page(
@@ -119,18 +136,9 @@ impl CqlLinks {
 
     /// A name stays when its last link goes, since removing it could race with a link that is gaining it.
     async fn if_in_use(&self, tag: String, domains: Option<&[Domain]>) -> Result<Option<String>> {
-        let mut query = LinkQuery {
-            tag: Some(tag),
-            domains: domains.map(<[_]>::to_vec),
-            limit: 1,
-            ..LinkQuery::default()
-        };
-        loop {
-            let page = self.page(&query).await?;
-            if !page.links.is_empty() || page.next.is_none() {
-                return Ok(query.tag.filter(|_| !page.links.is_empty()));
-            }
-            query.cursor = page.next;
-        }
+        let domains = domains.map(<[_]>::to_vec);
+        let query = LinkQuery { tag: Some(tag.clone()), domains, limit: 1, ..LinkQuery::default() };
+        let is_used = self.pages(query).try_any(|links| std::future::ready(!links.is_empty())).await?;
+        Ok(is_used.then_some(tag))
     }
 }

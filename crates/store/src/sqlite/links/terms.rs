@@ -5,13 +5,14 @@
 
 use firn_core::Link;
 
-use crate::links::{Search, words};
+use crate::links::{Search, beginnings, words};
 
+/// Longest first.
 const LENGTHS: [usize; 3] = [7, 5, 3];
 
 pub(super) fn of_link(link: &Link) -> String {
     let text = Search::text_of(link);
-    let mut terms: Vec<&str> = words(&text).flat_map(beginnings).collect();
+    let mut terms: Vec<&str> = words(&text).flat_map(|word| beginnings(word, &LENGTHS)).collect();
     terms.sort_unstable();
     terms.dedup();
     terms.join(" ")
@@ -22,16 +23,8 @@ pub(super) fn of_search(search: &Search) -> Option<String> {
     let terms: Vec<_> = search
         .words
         .iter()
-        .filter_map(|word| beginnings(word).next())
+        .filter_map(|word| beginnings(word, &LENGTHS).next())
         .map(|term| format!("\"{term}\""))
         .collect();
     (!terms.is_empty()).then(|| terms.join(" "))
-}
-
-/// Longest first. Lengths are in bytes, so one character of most Asian scripts is enough to search by.
-fn beginnings(word: &str) -> impl Iterator<Item = &str> {
-    LENGTHS
-        .into_iter()
-        .filter(|&length| length <= word.len())
-        .map(|length| &word[..word.ceil_char_boundary(length)])
 }

@@ -21,13 +21,13 @@ on_both_stores!(
     everyone_gets_the_same_salt_until_it_is_thrown_away,
 );
 
-fn link(id: u64, imported_clicks: u64) -> Link {
+pub fn link(id: u64, imported_clicks: u64) -> Link {
     let (id, url) = (Id::from_bits(id), Destination::parse("https://example.com/", &[]).unwrap());
     let key = LinkKey { domain: domain_of(id), code: "any".parse().unwrap() };
     Link { imported_clicks, ..Link::new(id, key, Origin::Imported, url, START) }
 }
 
-fn only(link: u64) -> Subject {
+pub fn only(link: u64) -> Subject {
     Subject::Links(vec![Id::from_bits(link)])
 }
 

@@ -2,6 +2,7 @@
 
 mod lifetime;
 mod naive;
+mod shards;
 
 use std::time::{Duration, Instant};
 

@@ -15,11 +15,11 @@ on_both_stores!(
 );
 
 impl Fixture {
-    fn query(&self) -> LinkQuery {
+    pub(super) fn query(&self) -> LinkQuery {
         LinkQuery { domains: Some(vec![self.domain.clone()]), limit: 50, ..LinkQuery::default() }
     }
 
-    async fn every_page(&self, mut query: LinkQuery) -> Vec<Link> {
+    pub(super) async fn every_page(&self, mut query: LinkQuery) -> Vec<Link> {
         let mut links = Vec::new();
         loop {
             let page = self.links.list(&query).await.unwrap();

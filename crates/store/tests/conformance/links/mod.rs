@@ -1,5 +1,6 @@
 //! Links.
 
+mod indexes;
 mod lists;
 mod writes;
 

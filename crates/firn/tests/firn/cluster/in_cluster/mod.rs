@@ -3,6 +3,7 @@
 mod clicks;
 mod links;
 mod outages;
+mod shards;
 mod telemetry;
 
 use firn_testbed::cluster::{Plan, Replica};

@@ -71,6 +71,14 @@ async fn with_the_store_stopped_cached_links_redirect_and_others_get_503() {
         assert!(replica.metrics().await.contains(r#"error_type="not_sent""#));
     }
     cluster.post("/links", json!({ "url": new_url() })).await.expect(503);
+    // A creation that fails must not evict the link that has its code.
+    let heard = cluster.redirects[0].metric("messaging_client_consumed").await;
+    cluster.id_gens[0].post("/links", json!({ "url": new_url(), "code": cached })).await.expect(503);
+    backends.broker.inject("changes", br#"{"format":1,"sender":0,"changes":[]}"#).await.unwrap();
+    let has_heard =
+        async || (cluster.redirects[0].metric("messaging_client_consumed").await > heard).then_some(());
+    eventually("the announcements", async || has_heard().await.ok_or(())).await;
+    Answer::to(cluster.redirects[0].public(Method::HEAD, &cached)).await.expect(302);
 
     relay.restore();
     cluster.await_clicks(&format!("code={cached}"), 300).await;
@@ -114,4 +122,59 @@ async fn a_service_that_starts_before_its_store_and_broker_waits_unready() {
     let (code, _) = new_link(&cluster).await;
     cluster.visit(&code).await.expect(302);
     cluster.await_clicks(&format!("code={code}"), 1).await;
+}
+
+#[tokio::test]
+#[ignore = "needs a CQL server, RabbitMQ and nginx: run `cargo xtask test`"]
+async fn a_replica_that_stops_while_the_broker_is_away_puts_its_clicks_in_the_store() {
+    let backends = Backends::shared().await;
+    let (relay, broker) = backends.broker.relayed().unwrap();
+    let mut cluster = Plan { broker, ..backends.plan() }.replicas(1, 1, 1).start().unwrap();
+    let (code, _) = new_link(&cluster).await;
+    let query = format!("code={code}");
+    visit_often(&cluster, &code, 10).await;
+    cluster.await_clicks(&query, 10).await;
+
+    // The broker gets these, so they also arrive by the queue.
+    relay.drop_replies();
+    visit_often(&cluster, &code, 20).await;
+    cluster.redirects[0].stop().unwrap();
+    relay.cut();
+    cluster.redirects[0].respawn().unwrap();
+    cluster.redirects[0].await_ready().unwrap();
+    visit_often(&cluster.redirects[0], &code, 40).await;
+
+    // Its successor is told to stop while it still waits for the broker.
+    cluster.redirects[0].respawn().unwrap();
+    cluster.redirects[0].process.await_line("waiting for the broker").unwrap();
+    cluster.redirects[0].stop().unwrap();
+    let report = cluster.get(&format!("/stats?{query}")).await.json;
+    assert_eq!(
+        (&report["clicks"], &report["breakdowns"]["browser"][0]["value"]),
+        (&json!(70), &json!("Chrome"))
+    );
+
+    relay.restore();
+    cluster.redirects[0].respawn().unwrap();
+    cluster.redirects[0].await_ready().unwrap();
+    visit_often(&cluster.redirects[0], &code, 1).await;
+    cluster.await_clicks(&query, 71).await;
+}
+
+#[tokio::test]
+#[ignore = "needs a CQL server, RabbitMQ and nginx: run `cargo xtask test`"]
+async fn a_write_passes_over_a_replica_that_is_closed_until_it_is_ready() {
+    let backends = Backends::shared().await;
+    let (relay, broker) = backends.broker.relayed().unwrap();
+    let plan = Plan { broker, ..backends.plan() }.variable("FIRN_CLOSED_UNTIL_READY", "true");
+    let mut cluster = plan.replicas(2, 0, 0).start().unwrap();
+    relay.cut();
+    cluster.id_gens[0].respawn().unwrap();
+    cluster.id_gens[0].process.await_line("waiting for the broker").unwrap();
+    for _ in 0..4 {
+        new_link(&cluster).await;
+    }
+    relay.restore();
+    cluster.id_gens[0].await_ready().unwrap();
+    new_link(&cluster.id_gens[0]).await;
 }

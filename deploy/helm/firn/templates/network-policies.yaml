@@ -1,25 +1,30 @@
+{{- if .Values.networkPolicy.enabled }}
 # Nothing of Firn's is reached, or reaches out, except as a policy allows.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: only-dns
+  {{- include "firn.metadata" (list $ "only-dns") | nindent 2 }}
 spec:
   podSelector:
-    matchLabels: { app.kubernetes.io/part-of: firn }
+    matchLabels:
+      app.kubernetes.io/part-of: firn
+      {{- include "firn.instance" $ | replace "\n" "\n      " }}
   policyTypes: [Ingress, Egress]
   egress:
     - ports:
         - { port: 53, protocol: UDP }
         - { port: 53, protocol: TCP }
 ---
-# Label a namespace to let it in: `kubectl label namespace ingress-nginx firn/http=allowed`.
+# Label a namespace to let it in: `kubectl label namespace traefik firn/http=allowed`.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: to-services
+  {{- include "firn.metadata" (list $ "to-services") | nindent 2 }}
 spec:
   podSelector:
-    matchLabels: { firn/role: service }
+    matchLabels:
+      firn/role: service
+      {{- include "firn.instance" $ | replace "\n" "\n      " }}
   policyTypes: [Ingress]
   ingress:
     - from: [{ namespaceSelector: { matchLabels: { firn/http: allowed } } }]
@@ -32,11 +37,14 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: to-backends
+  {{- include "firn.metadata" (list $ "to-backends") | nindent 2 }}
 spec:
   podSelector:
+    matchLabels:
+      app.kubernetes.io/part-of: firn
+      {{- include "firn.instance" $ | replace "\n" "\n      " }}
     matchExpressions:
-      - { key: app.kubernetes.io/name, operator: In, values: [id-gen, redirect, analytics, migrate] }
+      - { key: app.kubernetes.io/name, operator: In, values: [id-gen, redirect, analytics, migrate, backup] }
   policyTypes: [Egress]
   egress:
     - ports:
@@ -51,3 +59,7 @@ spec:
         # etcd and OTLP.
         - port: 2379
         - port: 4318
+    {{- range .Values.networkPolicy.extraEgress }}
+    - {{ toJson . }}
+    {{- end }}
+{{- end }}

@@ -1,9 +1,12 @@
 //! Takes in batches. Addresses and agents end here: what goes on to the store cannot hold them.
 
+mod direct;
 mod enrich;
 mod headers;
 mod metrics;
 mod salts;
+mod settings;
+mod upkeep;
 mod window;
 
 use std::sync::Arc;
@@ -15,24 +18,29 @@ use firn_bus::{ConsumeError, Consumer};
 use firn_core::UnixMillis;
 use firn_core::stats::Kind;
 use firn_proto::clicks::{ClickBatch, FORMAT};
+use firn_runtime::Context;
 use firn_runtime::geo::Places;
 use firn_store::clicks::{Batch, ClickStore};
-use firn_store::retention::Terms;
+use firn_store::retention::{Reporter, Terms};
 use parking_lot::Mutex;
 use prost::Message;
+use tokio::sync::Notify;
 
+pub use self::direct::DirectIntake;
 use self::enrich::{Agents, Enricher};
 use self::metrics::Metrics;
 use self::salts::Salts;
+pub use self::settings::AnalyticsSettings;
 use self::window::Window;
-use crate::AnalyticsSettings;
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Intake {
-    pub(crate) clicks: Arc<dyn ClickStore>,
-    pub(crate) salts: Salts,
-    pub(crate) retention: Duration,
+    clicks: Arc<dyn ClickStore>,
+    salts: Salts,
+    retention: Duration,
     /// What the replicas last agreed on. A server has them before it takes a batch.
-    pub(crate) terms: Mutex<Option<Terms>>,
+    terms: Mutex<Option<Terms>>,
     places: Arc<Places>,
     /// One for each batch that was ever enriched at once, which the bus bounds.
     idle_memos: Mutex<Vec<Agents>>,
@@ -50,6 +58,23 @@ impl Intake {
             idle_memos: Mutex::default(),
             metrics: Metrics::new(),
         }
+    }
+
+    /// Takes in the bus's batches and keeps the click store up, until the process stops.
+    pub fn start(self, context: &Context) {
+        let intake = Arc::new(self);
+        let (bus, stop, consumer) = (context.bus.clone(), context.tasks.stop_signal(), intake.clone());
+        let (reporter, agreed) = (Reporter::new(context.store.clone()), Arc::new(Notify::new()));
+        let has_terms = agreed.clone();
+        context.tasks.spawn("taking in clicks", async move {
+            if stop.run_until_cancelled(has_terms.notified()).await.is_some() {
+                bus.consume(consumer, stop).await;
+            }
+            Ok(())
+        });
+        context.tasks.spawn_until_stop("keeping up the statistics", async move {
+            match upkeep::keep_up(&intake, reporter, &agreed).await {}
+        });
     }
 
     fn window(&self, now: UnixMillis) -> Window {

@@ -1,4 +1,5 @@
-//! Background work on the click store. Every replica offers to do it, and the store lets one at a time.
+//! Background work on the click store. Every replica offers to do it for each of its region's shards, and the store
+//! lets one at a time work on a shard.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -33,6 +34,11 @@ pub(crate) async fn keep_up(intake: &Intake, mut reporter: Reporter, agreed: &No
                         error = causes(&error),
                         "cannot agree on the retention; nothing more expires"
                     );
+                    // A region that is cut off cannot report, and must go on counting.
+                    if let Ok(terms) = reporter.without_reporting(intake.retention).await {
+                        *intake.terms.lock() = Some(terms);
+                        agreed.notify_one();
+                    }
                     sleep(LOOK_EVERY).await;
                     continue;
                 }
