@@ -11,6 +11,7 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use scylla::client::execution_profile::ExecutionProfile;
 use scylla::client::session::Session;
 use scylla::client::session_builder::SessionBuilder;
+use scylla::policies::host_filter::DcHostFilter;
 use scylla::policies::load_balancing::DefaultPolicy;
 use scylla::statement::Consistency;
 
@@ -20,7 +21,14 @@ use crate::{BoxError, OpenError};
 /// Longer than the servers' own timeouts, whose answers say more.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(6);
 
-pub(super) async fn session(url: &StoreUrl) -> Result<Session, OpenError> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Nodes {
+    /// Those of the datacenter that the address names, if it names one.
+    Own,
+    All,
+}
+
+pub(super) async fn session(url: &StoreUrl, nodes: Nodes) -> Result<Session, OpenError> {
     let mut balancing = DefaultPolicy::builder();
     if let Some(datacenter) = &url.datacenter {
         balancing = balancing.prefer_datacenter(datacenter.clone());
@@ -37,6 +45,9 @@ pub(super) async fn session(url: &StoreUrl) -> Result<Session, OpenError> {
         .keepalive_interval(Duration::from_secs(5))
         .keyspaces_to_fetch([&url.keyspace])
         .default_execution_profile_handle(profile.into_handle());
+    if let Some(datacenter) = url.datacenter.clone().filter(|_| nodes == Nodes::Own) {
+        builder = builder.host_filter(Arc::new(DcHostFilter::new(datacenter)));
+    }
     if let Some((user, password)) = &url.login {
         builder = builder.user(user, password);
     }

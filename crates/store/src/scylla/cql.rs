@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, try_join_all};
-use scylla::client::caching_session::CachingSession;
 use scylla::client::session::Session;
 use scylla::deserialize::row::DeserializeRow;
 use scylla::response::PagingState;
@@ -23,14 +22,12 @@ use tokio::time::Instant;
 use super::StoreUrl;
 use super::combiner::Combiner;
 use super::reach::Reach;
-use super::schema::copies_in;
+use super::sessions::Sessions;
 use crate::telemetry::observed;
 use crate::topology::Site;
 use crate::{BoxError, Result, StoreError};
 
 const SYSTEM: &str = "cassandra";
-/// More than Firn has.
-const MAX_STATEMENTS: usize = 512;
 const MAX_IN_FLIGHT: usize = 512;
 /// How long a call waits for a place in flight before the caller is told that the store is busy.
 const PLACE_WAIT: Duration = Duration::from_secs(2);
@@ -40,9 +37,7 @@ const DECIDE_WITHIN: Duration = Duration::from_secs(20);
 pub(crate) struct Cql(Arc<Shared>, Reach);
 
 struct Shared {
-    session: CachingSession,
-    keyspace: String,
-    datacenter: Option<String>,
+    sessions: Sessions,
     batches: Combiner<Batched>,
     in_flight: Semaphore,
     /// Keys share these by hash, which bounds their number.
@@ -75,9 +70,7 @@ impl<T: for<'frame, 'meta> DeserializeRow<'frame, 'meta> + Send> OwnedRow for T 
 impl Cql {
     pub(super) fn new(session: Session, url: &StoreUrl) -> Self {
         let shared = Shared {
-            session: CachingSession::from(session, MAX_STATEMENTS),
-            keyspace: url.keyspace.clone(),
-            datacenter: url.datacenter.clone(),
+            sessions: Sessions::new(session, url),
             batches: Combiner::default(),
             in_flight: Semaphore::new(MAX_IN_FLIGHT),
             key_turns: (0..4096).map(|_| Mutex::new(())).collect(),
@@ -101,10 +94,8 @@ impl Cql {
         Self(self.0.clone(), Reach::Usual)
     }
 
-    /// The driver learns of a new datacenter within a minute.
     pub(super) fn site(&self) -> Site {
-        let datacenters = copies_in(self.0.session.get_session(), &self.0.keyspace).into_keys().collect();
-        Site { datacenter: self.0.datacenter.clone(), datacenters }
+        self.0.sessions.site()
     }
 
     /// Every row of every page, so bound the statement with a `LIMIT` or a small partition.
@@ -130,16 +121,11 @@ impl Cql {
         values: Values<'a>,
     ) -> BoxFuture<'a, Result<Vec<QueryRowsResult>>> {
         Box::pin(observed(SYSTEM, summary, async move {
-            let (statement, _place) = self.ready(text, Call::Read).await?;
+            let (session, statement, _place) = self.ready(text, Call::Read).await?;
             let (mut pages, mut paging) = (Vec::new(), PagingState::start());
             loop {
-                let (page, next) = self
-                    .0
-                    .session
-                    .get_session()
-                    .execute_single_page(&statement, values, paging)
-                    .await
-                    .map_err(not_sent)?;
+                let (page, next) =
+                    session.execute_single_page(&statement, values, paging).await.map_err(not_sent)?;
                 pages.push(page.into_rows_result().map_err(StoreError::corrupt)?);
                 // ScyllaDB may cut a page short, even to nothing, so only the paging state ends a read.
                 match next.into_paging_control_flow() {
@@ -201,13 +187,13 @@ impl Cql {
         rows: &'a [Box<dyn SerializeRow + Send + Sync>],
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(observed(SYSTEM, summary, async move {
-            let (statement, _place) = self.ready(text, Call::Write).await?;
+            let (session, statement, _place) = self.ready(text, Call::Write).await?;
             let mut batch = Batch::new(BatchType::Unlogged);
             batch.set_consistency(Consistency::Quorum);
             batch.set_is_idempotent(true);
             rows.iter().for_each(|_| batch.append_statement(statement.clone()));
             let rows: Vec<Values<'_>> = rows.iter().map(|row| &**row as _).collect();
-            self.0.session.get_session().batch(&batch, rows).await.map(drop).map_err(unknown)
+            session.batch(&batch, rows).await.map(drop).map_err(unknown)
         }))
     }
 
@@ -229,8 +215,8 @@ impl Cql {
         call: Call,
     ) -> BoxFuture<'a, Result<QueryResult>> {
         Box::pin(observed(SYSTEM, summary, async move {
-            let (statement, _place) = self.ready(text, call).await?;
-            self.0.session.get_session().execute_unpaged(&statement, values).await.map_err(unknown)
+            let (session, statement, _place) = self.ready(text, call).await?;
+            session.execute_unpaged(&statement, values).await.map_err(unknown)
         }))
     }
 
@@ -274,16 +260,16 @@ impl Cql {
         &self,
         text: &'static str,
         call: Call,
-    ) -> Result<(PreparedStatement, SemaphorePermit<'_>)> {
+    ) -> Result<(&Session, PreparedStatement, SemaphorePermit<'_>)> {
+        let session = self.0.sessions.to(self.1.datacenter()).await?;
         let waited = tokio::time::timeout(PLACE_WAIT, self.0.in_flight.acquire()).await;
         let place =
             waited.ok().and_then(Result::ok).ok_or_else(|| not_sent("too many calls are in flight"))?;
         let mut statement = self.1.statement(text, call == Call::Read);
         statement.set_is_idempotent(call != Call::ConditionalWrite);
         // Apart from the execution, since a write that fails here was not sent.
-        let preparing =
-            tokio::time::timeout(DECIDE_WITHIN / 2, self.0.session.add_prepared_statement(&statement));
-        Ok((preparing.await.map_err(not_sent)?.map_err(not_sent)?, place))
+        let preparing = tokio::time::timeout(DECIDE_WITHIN / 2, session.add_prepared_statement(&statement));
+        Ok((session.get_session(), preparing.await.map_err(not_sent)?.map_err(not_sent)?, place))
     }
 }
 

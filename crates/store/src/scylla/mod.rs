@@ -10,6 +10,7 @@ mod links;
 mod reach;
 mod registry;
 mod schema;
+mod sessions;
 mod shards;
 mod usage;
 mod workers;
@@ -25,7 +26,7 @@ use crate::{OpenError, Store};
 
 /// Tries once, and refuses a schema that is missing, too old or too new.
 pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
-    let (session, schema) = schema::connect_and_check(url).await?;
+    let (session, schema) = schema::connect_and_check(url, connect::Nodes::Own).await?;
     let is_finished = schema?.is_finished();
     if !is_finished {
         tracing::warn!(

@@ -12,14 +12,19 @@ pub(super) enum Reach {
     /// For shared rows whose reader must see every acknowledged write.
     Majority,
     /// For the rows that a region owns. Its own nodes decide, whichever region asks.
-    Region(Arc<dyn LoadBalancingPolicy>),
+    Region(Arc<str>, Arc<dyn LoadBalancingPolicy>),
 }
 
 impl Reach {
     pub fn region(datacenter: &str) -> Self {
         Self::Region(
+            datacenter.into(),
             DefaultPolicy::builder().prefer_datacenter(datacenter.into()).permit_dc_failover(false).build(),
         )
+    }
+
+    pub fn datacenter(&self) -> Option<&str> {
+        if let Self::Region(datacenter, _) = self { Some(datacenter) } else { None }
     }
 
     pub fn statement(&self, text: &str, is_read: bool) -> Statement {
@@ -27,7 +32,7 @@ impl Reach {
         let (consistency, serial) = match self {
             Self::Usual if is_read => (Consistency::LocalQuorum, SerialConsistency::Serial),
             Self::Usual | Self::Majority => (Consistency::Quorum, SerialConsistency::Serial),
-            Self::Region(nodes) => {
+            Self::Region(_, nodes) => {
                 statement.set_load_balancing_policy(Some(nodes.clone()));
                 (Consistency::LocalQuorum, SerialConsistency::LocalSerial)
             }

@@ -9,6 +9,7 @@ use scylla::cluster::metadata::Strategy;
 use scylla::statement::Statement;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::connect::Nodes;
 use super::links::CqlLinks;
 use super::{Cql, StoreUrl, connect};
 use crate::{BoxError, OpenError};
@@ -82,7 +83,7 @@ pub async fn migrate(
     replication: impl Into<Option<Replication>>,
 ) -> Result<(u32, u32), OpenError> {
     let replication = replication.into();
-    let (session, version) = connect_and_check(url).await?;
+    let (session, version) = connect_and_check(url, Nodes::All).await?;
     let found = match version {
         Ok(Schema { version, .. }) => return Ok((version, version)),
         Err(OpenError::NotMigrated { .. }) => 0,
@@ -95,12 +96,12 @@ pub async fn migrate(
 
 /// Whether programs older than this one are kept from starting. What they would mishandle must stay off until then.
 pub async fn upgrade_is_finished(url: &StoreUrl) -> Result<bool, OpenError> {
-    Ok(connect_and_check(url).await?.1?.is_finished())
+    Ok(connect_and_check(url, Nodes::Own).await?.1?.is_finished())
 }
 
 /// Keeps programs older than this one from starting, for good. It can be repeated.
 pub async fn finish_upgrade(url: &StoreUrl) -> Result<(), OpenError> {
-    let (session, schema) = connect_and_check(url).await?;
+    let (session, schema) = connect_and_check(url, Nodes::Own).await?;
     let Schema { version, usable_from } = schema?;
     // A later version's row is the one that programs read, and is for that version to change.
     if version > KNOWN && usable_from < KNOWN {
@@ -125,7 +126,7 @@ pub(super) async fn has_older_writers(cql: &Cql) -> crate::Result<bool> {
 
 /// How many copies of each row the keyspace has, by datacenter.
 pub async fn copies(url: &StoreUrl) -> Result<BTreeMap<String, usize>, OpenError> {
-    Ok(copies_in(&connect_and_check(url).await?.0, &url.keyspace))
+    Ok(copies_in(&connect_and_check(url, Nodes::Own).await?.0, &url.keyspace))
 }
 
 /// Empty unless the keyspace places its copies by datacenter.
@@ -186,10 +187,11 @@ fn statements(script: &str) -> Vec<String> {
 /// A session, and what [`check`] says of its keyspace.
 pub(super) async fn connect_and_check(
     url: &StoreUrl,
+    nodes: Nodes,
 ) -> Result<(Session, Result<Schema, OpenError>), OpenError> {
     let (owned, late) = (url.clone(), format!("no answer within {OPEN_WITHIN:?}"));
     let opening = tokio::time::timeout(OPEN_WITHIN, async move {
-        let session = connect::session(&owned).await?;
+        let session = connect::session(&owned, nodes).await?;
         let version = check(&session, &owned).await;
         Ok((session, version))
     });
@@ -242,7 +244,9 @@ mod tests {
         std::thread::spawn(move || listener.incoming().for_each(drop));
         // It is a race, so one try shows little.
         for _ in 0..5000 {
-            let Err(error) = connect_and_check(&url).await else { panic!("a session was opened") };
+            let Err(error) = connect_and_check(&url, Nodes::Own).await else {
+                panic!("a session was opened")
+            };
             let cause = error.source().unwrap().to_string();
             assert!(!cause.contains("no answer within"), "{cause}");
         }

@@ -108,8 +108,11 @@ pub fn swamp_the_store(scene: &Scene<'_>) -> Result<String> {
         );
         for (status, mut times) in answers {
             times.sort();
-            seen +=
-                &format!("; {} calls got {status}, half within {:.0?}", times.len(), times[times.len() / 2]);
+            let [half, most] = [50, 99].map(|percent| times[times.len() * percent / 100]);
+            seen += &format!(
+                "; {} calls got {status}, half within {half:.0?} and 99% within {most:.0?}",
+                times.len()
+            );
         }
         Ok(seen)
     })

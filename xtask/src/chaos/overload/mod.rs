@@ -23,6 +23,9 @@ pub struct Overload {
     /// Run only this topology [default: both]
     #[arg(long)]
     only: Option<Topology>,
+    /// Run only the kinds with this word in their name, such as `store` [default: all]
+    #[arg(long, value_name = "WORD", default_value = "", hide_default_value = true)]
+    kind: String,
     /// Distinct unknown codes to ask for
     #[arg(long, default_value_t = 1_000_000)]
     codes: usize,
@@ -66,7 +69,7 @@ impl Overload {
         let mut world = World::start(topology, Nodes::ONE, false, programs)?;
         runtime.block_on(writers::add_round(&world.api, &ledger))?;
         let visitors = Visitors::start(world.port, HOT_VISITS_A_SECOND, &ledger);
-        for (name, kind) in KINDS {
+        for (name, kind) in KINDS.into_iter().filter(|(name, _)| name.contains(&self.kind)) {
             match kind(&Scene { world: &world, ledger: &ledger, runtime: &runtime, codes: self.codes }) {
                 Ok(seen) => println!("  {name}: {seen}"),
                 Err(error) => ledger.broke(format!("{name}: {error:#}")),

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 use firn_core::{Destination, Domain, Link};
 use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
 use crate::Result;
@@ -151,7 +152,7 @@ impl Lists {
                     self.cql.rows::<Entry>("SELECT list_entries", select, values)
                 })
                 .collect();
-            entries.extend(try_join_all(reads).await?.into_iter().flatten());
+            entries.extend(stream::iter(reads).buffer_unordered(super::AT_ONCE).try_concat().await?);
             if entries.len() >= wanted {
                 break;
             }

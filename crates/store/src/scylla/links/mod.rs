@@ -11,11 +11,13 @@ mod tags;
 mod upgrade;
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use firn_core::link::Origin;
 use firn_core::{Code, Domain, Id, Link, LinkKey};
 use futures_util::{StreamExt, TryStreamExt, stream};
+use tokio::sync::Semaphore;
 
 use self::tags::TagChange;
 use super::Cql;
@@ -25,11 +27,16 @@ use crate::{Result, Swap};
 
 /// How many links one call reads or writes at once.
 const AT_ONCE: usize = 32;
+/// More writes would not be done any sooner. They would only keep the threads from answering, and from refusing.
+const WRITES_AT_ONCE: usize = 48;
+/// A write that takes longer is waiting rather than working, and makes room for another.
+const TURN_LASTS: Duration = Duration::from_secs(1);
 
 pub(super) struct CqlLinks {
     cql: Cql,
     lists: lists::Lists,
     index: index::Index,
+    write_turns: Semaphore,
     /// Whether the upgrade from schema version 1 is known to be finished.
     is_upgraded: AtomicBool,
 }
@@ -47,6 +54,7 @@ impl CqlLinks {
             lists: lists::Lists::new(cql.clone()),
             index: index::Index::new(&cql),
             cql,
+            write_turns: Semaphore::new(WRITES_AT_ONCE),
             is_upgraded: is_upgraded.into(),
         }
     }
@@ -60,6 +68,15 @@ impl CqlLinks {
         let select = "SELECT id, link FROM links WHERE domain = ? AND code = ?";
         let row: Option<(i64, String)> = self.cql.row("SELECT links", select, (domain, code)).await?;
         Ok(row.filter(|(holder, _)| *holder == id).map(|(_, text)| text))
+    }
+
+    async fn in_turn<T>(&self, write: impl Future<Output = T>) -> T {
+        let (turn, mut write) = (self.write_turns.acquire().await, Box::pin(write));
+        if let Ok(outcome) = tokio::time::timeout(TURN_LASTS, &mut write).await {
+            return outcome;
+        }
+        drop(turn);
+        write.await
     }
 
     async fn insert_one(&self, document: &Document<Link>) -> Result<Claim> {
@@ -79,7 +96,7 @@ impl CqlLinks {
             let values = (domain, code, link.id.signed(), i64::from(link.version), json);
             Ok(self.cql.write_if("INSERT links", insert, values).await?.then_some(Claim::Won))
         };
-        let claim = self.cql.until_decided((domain, code), attempt).await?;
+        let claim = self.in_turn(self.cql.until_decided((domain, code), attempt)).await?;
         if claim == Claim::Won {
             let _ = self.settle_tags(&TagChange::creating(link)).await;
         }
@@ -154,7 +171,7 @@ impl LinkStore for CqlLinks {
             );
             Ok(self.cql.write_if("UPDATE links", update, values).await?.then_some(Swap::Done))
         };
-        let swap = self.cql.until_decided((domain, code), attempt).await?;
+        let swap = self.in_turn(self.cql.until_decided((domain, code), attempt)).await?;
         if swap == Swap::Done {
             let _ = self.leave(old, Some(new)).await;
         }
@@ -176,7 +193,7 @@ impl LinkStore for CqlLinks {
             let values = (domain, code, link.id.signed(), i64::from(link.version));
             Ok(self.cql.write_if("DELETE links", delete, values).await?.then_some(Swap::Done))
         };
-        let swap = self.cql.until_decided((domain, code), attempt).await?;
+        let swap = self.in_turn(self.cql.until_decided((domain, code), attempt)).await?;
         if swap == Swap::Done {
             tokio::try_join!(self.remove_lookups(link), self.erase_history(link))?;
         }

@@ -16,7 +16,9 @@ on_both_stores!(
 /// More than CQL's index holds in its inbox, so some are in a segment and some are not.
 async fn a_rare_word_among_many_links_is_found_in_one_call_and_a_common_one_page_by_page(backend: Backend) {
     let (f, mut random) = (Fixture::new(backend).await, StdRng::seed_from_u64(3));
+    let first_id = f.link("any").id.get() >> 1;
     let mut link = |n: usize| Link {
+        id: Id::from_bits(first_id + n as u64),
         title: Some(format!("plain {} serial{n:05}", if n.is_multiple_of(9) { "ninth" } else { "" })),
         created_at: UnixMillis(1_400_000_000_000 + random.random_range(0..100_000)),
         ..f.link(&format!("n{n}"))
