@@ -23,6 +23,11 @@ pub trait LinkStore: Send + Sync {
         self.get(key).await
     }
 
+    /// [`LinkStore::get_current`] for a caller that only looks. A region that is cut off answers with its own copy.
+    async fn get_latest(&self, key: &LinkKey) -> Result<Option<Link>> {
+        self.get(key).await
+    }
+
     /// [`LinkStore::get`] without asking other regions, so it may miss a link that was just made in one.
     async fn get_nearby(&self, key: &LinkKey) -> Result<Option<Link>> {
         self.get(key).await

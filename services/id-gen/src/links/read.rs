@@ -112,7 +112,7 @@ impl Links {
 
     /// A tombstone too.
     pub(super) async fn stored(&self, key: &LinkKey) -> Result<Link, LinkError> {
-        self.store.links.get(key).await?.ok_or_else(|| self.unknown(key))
+        self.store.links.get_latest(key).await?.ok_or_else(|| self.unknown(key))
     }
 
     /// [`Links::stored`] for a caller that is about to write.

@@ -31,6 +31,8 @@ const AT_ONCE: usize = 32;
 const WRITES_AT_ONCE: usize = 48;
 /// A write that takes longer is waiting rather than working, and makes room for another.
 const TURN_LASTS: Duration = Duration::from_secs(1);
+/// How long a reader waits for other regions before it makes do with the local copy.
+const MAJORITY_WITHIN: Duration = Duration::from_secs(3);
 
 pub(super) struct CqlLinks {
     cql: Cql,
@@ -118,6 +120,15 @@ impl LinkStore for CqlLinks {
     async fn get_current(&self, key: &LinkKey) -> Result<Option<Link>> {
         let found = row(&self.cql.majority(), key.domain.as_stored(), key.code.as_str()).await?;
         Ok(found.map(|(link, _)| link.into_value()))
+    }
+
+    async fn get_latest(&self, key: &LinkKey) -> Result<Option<Link>> {
+        if self.cql.site().has_several_regions()
+            && let Ok(Ok(current)) = tokio::time::timeout(MAJORITY_WITHIN, self.get_current(key)).await
+        {
+            return Ok(current);
+        }
+        self.get(key).await
     }
 
     async fn get_nearby(&self, key: &LinkKey) -> Result<Option<Link>> {
