@@ -66,7 +66,8 @@ jobs:
           kind load docker-image --name firn firn:new firn:old
       - name: Install an ingress controller, and metrics for the autoscaler
         run: |
-          helm install --wait traefik traefik --repo https://traefik.github.io/charts --set service.spec.type=ClusterIP
+          helm install --wait traefik traefik --repo https://traefik.github.io/charts --set service.spec.type=ClusterIP \
+            --set providers.kubernetesIngress.allowEmptyServices=true
           helm install --wait metrics metrics-server --repo https://kubernetes-sigs.github.io/metrics-server --set 'args={--kubelet-insecure-tls}'
       - run: |
           kubectl port-forward service/traefik 8880:80 >/dev/null &

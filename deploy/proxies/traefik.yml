@@ -1,4 +1,5 @@
 # What Traefik's static configuration needs in front of Firn. Add your own entry points' addresses, TLS and providers.
+# On Kubernetes, set `providers.kubernetesIngress.allowEmptyServices: true`, or an outage is answered with 404.
 entryPoints:
   web:
     http: &untouched

@@ -162,7 +162,10 @@ impl Worker {
             emit(ENTRY, &body)?;
         }
         let (flushing, compacting, retired, pins, pinned_until) = Default::default();
+        let (digests, digesting) = Default::default();
         Ok(Manifest {
+            digests,
+            digesting,
             flushing,
             compacting,
             retired,
@@ -230,6 +233,7 @@ impl Worker {
                 return None;
             }
             manifest.retire(&[&manifest.rollups[..], &manifest.raw_clicks].concat());
+            manifest.retire_digests(|_| true);
             let mut retired = std::mem::take(&mut manifest.retired);
             // An earlier backup of the same store shares runs with this one.
             retired.retain(|(id, _)| saved.rollups.iter().chain(&saved.raw_clicks).all(|run| run.id != *id));

@@ -16,7 +16,7 @@ use crate::{Expiry, erase, merge};
 /// This many runs of about one size are merged into one.
 const FAN_IN: usize = 8;
 /// A run of rollups with this many bytes is merged no further, which bounds the time and room that a merge takes.
-const FULL_ROLLUPS: u64 = 256 << 20;
+pub(crate) const FULL_ROLLUPS: u64 = 256 << 20;
 /// How long a read may go on using a run that no longer counts.
 const GRACE: Duration = Duration::from_secs(120);
 
@@ -143,7 +143,7 @@ fn next_task(manifest: &Manifest, now: UnixMillis, first_day: u32, may_erase: bo
         return Some(Task::Archive(full));
     }
     let rollups = manifest.rollups.iter().filter(|run| run.size < FULL_ROLLUPS);
-    if let Some(runs) = grouped(rollups, |run| tier(run.size, 16 << 10)).find(|runs| runs.len() >= FAN_IN) {
+    if let Some(runs) = grouped(rollups, tier_of_rollups).find(|runs| runs.len() >= FAN_IN) {
         return Some(Task::MergeRollups(runs[..FAN_IN].to_vec()));
     }
     // A past day gets few more clicks, so all of its runs become one.
@@ -159,6 +159,10 @@ fn next_task(manifest: &Manifest, now: UnixMillis, first_day: u32, may_erase: bo
         let enough = if is_past(&runs[0]) || weight >= FULL_RUN { 2 } else { FAN_IN };
         (runs.len() >= enough).then_some(Task::MergeRawClicks(runs))
     })
+}
+
+pub(crate) fn tier_of_rollups(run: &Run) -> u32 {
+    tier(run.size, 16 << 10)
 }
 
 fn tier(size: u64, unit: u64) -> u32 {

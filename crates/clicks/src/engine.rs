@@ -119,13 +119,17 @@ impl Engine {
         let first = self.shards.one(Shard::FIRST).await?;
         // A region that is cut off still compacts its own shards.
         let purges = first.manifest().await.and_then(Manifest::decode).ok().map(Arc::new);
-        self.on_our_shards(move |worker| {
+        let compacting = self.on_our_shards(move |worker| {
             let purges = purges.as_ref().filter(|_| worker.tables.shard() != Shard::FIRST);
             let copied =
                 purges.map_or(Ok(()), |purges| worker.copy_purges(&worker.on(first.clone()), purges));
             worker.compact(now, expiry).and(copied)
-        })
-        .await
+        });
+        let (compacted, shards) = (compacting.await, self.shards.all().await?);
+        if shards.len() == 1 {
+            return compacted;
+        }
+        compacted.and(self.on_our_shards(move |worker| worker.keep_digests(&shards, now)).await)
     }
 
     pub async fn oldest_day(&self) -> Result<Option<UnixMillis>> {
@@ -183,8 +187,8 @@ impl Engine {
     ) -> Result<R> {
         let in_turn = async {
             let _turn = self.read_turns.acquire().await;
-            let snapshot = |tables| Snapshot::or_copy(tables, &self.caches, self.stale.as_ref());
-            let snapshots = try_join_all(self.shards.all().await?.into_iter().map(snapshot)).await?;
+            let snapshots =
+                Snapshot::of_all(self.shards.all().await?, &self.caches, self.stale.as_ref()).await?;
             let is_stale = snapshots.iter().any(|snapshot| snapshot.is_stale);
             let purpose = if is_stale { Purpose::StaleReport } else { Purpose::Report };
             let first = snapshots[0].tables.clone();

@@ -12,6 +12,7 @@ mod backup_check;
 mod caches;
 mod cells;
 mod compaction;
+mod digests;
 mod engine;
 mod erase;
 mod error;

@@ -8,6 +8,7 @@ use firn_core::stats::{Quarter, wire};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::digests::Digest;
 use crate::key::Family;
 use crate::pins::Pin;
 use crate::tables::{Receipt, RunId};
@@ -41,6 +42,10 @@ pub(crate) struct Manifest {
     pub flushing: Option<Lease>,
     #[serde(rename = "tidying")]
     pub compacting: Option<Lease>,
+    /// Sums of runs of this shard and of others. The next is not begun before `digest_after`.
+    pub digests: Vec<Digest>,
+    pub digesting: Option<Lease>,
+    pub digest_after: UnixMillis,
     /// Runs that no longer count, and since when. They stay a while, for the reads that began before.
     pub retired: Vec<(RunId, UnixMillis)>,
     /// The backups that are reading.

@@ -1,6 +1,7 @@
 //! What the engine asks of a store. Only the manifest and the salts are written conditionally; every other write can
 //! be repeated.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -65,6 +66,15 @@ pub trait Tables: Send + Sync + 'static {
     /// Writes `revision` over the one before it, and says whether it did. The first is 1.
     async fn swap_manifest(&self, revision: i64, open_epoch: i64, body: Vec<u8>) -> Result<bool>;
 
+    /// For shards of this one's owner, in fewer calls than one by one: first the entries of those epochs, and only then
+    /// the manifests. `None` if the store has no quicker way.
+    async fn read_together(
+        &self,
+        _epochs: Vec<(Shard, RangeInclusive<i64>)>,
+    ) -> Result<Option<Vec<ShardRows>>> {
+        Ok(None)
+    }
+
     async fn put_entry(&self, epoch: i64, entry: Entry) -> Result<()>;
     /// In order of name.
     async fn entries(&self, epoch: i64) -> Result<Vec<Entry>>;
@@ -99,6 +109,12 @@ pub fn epoch_key(shard: Shard, epoch: i64) -> i64 {
 /// Likewise for a day, which is below 2^18.
 pub fn day_key(shard: Shard, day: u32) -> i32 {
     i32::from(shard.0) << 20 | day as i32
+}
+
+pub struct ShardRows {
+    /// With their epochs, in order.
+    pub entries: Vec<(i64, Entry)>,
+    pub manifest: Option<Vec<u8>>,
 }
 
 /// A row of the inbox.

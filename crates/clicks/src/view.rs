@@ -8,6 +8,7 @@ use firn_core::stats::{Block, Kind, Row};
 use firn_core::{Domain, Id};
 
 use crate::Result;
+use crate::digests;
 use crate::inbox::Inbox;
 use crate::key::{DOMAINS, Family, LINKS, Scope, domain_scope};
 use crate::manifest::{Manifest, Run};
@@ -20,7 +21,7 @@ pub(crate) struct View<'a> {
     pub worker: &'a Worker,
     /// Purges and imports are those of the first.
     pub shards: Vec<ShardView>,
-    /// Those of all the shards.
+    /// Those of all the shards, or digests of them.
     pub rollups: Vec<Run>,
     /// In order: the links that the runs know as purged, and the others that the inbox does.
     purged: Arc<[Scope]>,
@@ -36,6 +37,10 @@ pub(crate) struct ShardView {
 impl<'a> View<'a> {
     /// `worker` is on the shard of the first snapshot.
     pub fn new(worker: &'a Worker, snapshots: Vec<Snapshot>) -> Result<Self> {
+        let runs = snapshots.iter().flat_map(|snapshot| &snapshot.manifest.rollups);
+        // A copy that is behind is likelier to have the pages of the sources, which are older.
+        let current = snapshots.iter().filter(|snapshot| !snapshot.is_stale);
+        let rollups = digests::substitute(runs, current.flat_map(|snapshot| &snapshot.manifest.digests));
         let open = |Snapshot { tables, manifest, entries, .. }| {
             Ok(ShardView { worker: worker.on(tables), inbox: Inbox::new(&manifest, entries)?, manifest })
         };
@@ -46,7 +51,6 @@ impl<'a> View<'a> {
             purges.map(|note| note.link.get()).filter(|link| purged.binary_search(link).is_err()).collect();
         newly_purged.sort_unstable();
         newly_purged.dedup();
-        let rollups = shards.iter().flat_map(|shard| shard.manifest.rollups.iter().copied()).collect();
         Ok(Self { worker, shards, rollups, purged, newly_purged })
     }
 

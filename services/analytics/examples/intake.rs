@@ -77,14 +77,15 @@ async fn main() -> Result<()> {
     });
 
     // As if later, so that the runs which a merge has replaced are deleted too.
-    let tidy = || clicks.tidy(UnixMillis::now() + Duration::from_secs(180), UnixMillis(0));
+    let tidy = |seconds| clicks.tidy(UnixMillis::now() + Duration::from_secs(seconds), UnixMillis(0));
     while !(receiver.is_closed() && receiver.is_empty()) {
         let some = stream::poll_fn(|context| receiver.poll_recv(context)).take(BATCHES_A_TIDY);
         some.map(Ok).try_for_each_concurrent(BATCHES_AT_ONCE, |batch| intake.consume(batch)).await?;
-        tidy().await?;
+        tidy(180).await?;
     }
     clicks.flush(UnixMillis::now(), Enough::Anything).await?;
-    tidy().await?;
+    // Late enough to pass over the rests between digests.
+    tidy(1800).await?;
     let making = maker.join().ok().context("making the batches failed")??;
     println!("{} {}", cpu_seconds("self")? - making, began.elapsed().as_secs_f64());
     Ok(())

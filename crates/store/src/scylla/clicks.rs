@@ -1,5 +1,6 @@
 //! One shard of the click engine, on CQL. The manifest is in `click_head`, and the archive in `click_shelves`.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -13,7 +14,9 @@ use super::Cql;
 use crate::StoreError;
 use crate::topology::Site;
 use firn_clicks::Result;
-use firn_clicks::tables::{Entry, LocalCopy, PAGES_A_WRITE, Receipt, RunId, Tables, day_key, epoch_key};
+use firn_clicks::tables::{
+    Entry, LocalCopy, PAGES_A_WRITE, Receipt, RunId, ShardRows, Tables, day_key, epoch_key,
+};
 
 const WRITES_AT_ONCE: usize = 32;
 
@@ -86,6 +89,35 @@ impl Tables for CqlTables {
             Ok(applied.then_some(true))
         };
         Ok(self.cql.until_decided(("click_head", id), attempt).await?)
+    }
+
+    async fn read_together(
+        &self,
+        epochs: Vec<(Shard, RangeInclusive<i64>)>,
+    ) -> Result<Option<Vec<ShardRows>>> {
+        let (mut ids, mut keys) = (Vec::new(), Vec::new());
+        for (shard, epochs) in &epochs {
+            ids.push(i32::from(shard.0));
+            keys.extend(epochs.clone().map(|epoch| epoch_key(*shard, epoch)));
+        }
+        let select = "SELECT epoch, name, weight, body FROM click_inbox WHERE epoch IN ?";
+        let mut inbox: Vec<(i64, _, i64, _)> = self.cql.rows("SELECT click_inbox", select, (keys,)).await?;
+        inbox.sort_by_key(|row| row.0);
+        let select = "SELECT id, body FROM click_head WHERE id IN ?";
+        let mut heads: Vec<(i32, Vec<u8>)> = self.cql.rows("SELECT click_head", select, (ids,)).await?;
+        let of_shard = |(shard, epochs): (Shard, RangeInclusive<i64>)| {
+            let first = epoch_key(shard, 0);
+            let rows = inbox.extract_if(.., |row| epochs.contains(&(row.0 - first)));
+            ShardRows {
+                entries: rows
+                    .map(|(key, name, weight, body)| {
+                        (key - first, Entry { name, weight: weight as u64, body })
+                    })
+                    .collect(),
+                manifest: heads.extract_if(.., |head| head.0 == i32::from(shard.0)).next().map(|head| head.1),
+            }
+        };
+        Ok(Some(epochs.into_iter().map(of_shard).collect()))
     }
 
     async fn put_entry(&self, epoch: i64, entry: Entry) -> Result<()> {
