@@ -150,15 +150,21 @@ fn next_task(manifest: &Manifest, now: UnixMillis, first_day: u32, may_erase: bo
     let is_past = |run: &Run| run.day() < today;
     let class = |run: &Run| (run.day(), (!is_past(run)).then(|| tier(run.size, 256)));
     grouped(growing.iter().filter(|run| run.day() >= manifest.first_day), class).find_map(|mut runs| {
-        let mut weight = 0;
-        runs.retain(|run| {
-            let has_room = weight < FULL_RUN;
-            weight += run.size;
-            has_room
-        });
-        let enough = if is_past(&runs[0]) || weight >= FULL_RUN { 2 } else { FAN_IN };
+        let is_full = keep_until_full(&mut runs, FULL_RUN, |run| run.size);
+        let enough = if is_past(&runs[0]) || is_full { 2 } else { FAN_IN };
         (runs.len() >= enough).then_some(Task::MergeRawClicks(runs))
     })
+}
+
+/// Keeps the first parts, up to the one that takes their sum to `full`. Says whether one does.
+pub(crate) fn keep_until_full<T>(parts: &mut Vec<T>, full: u64, size: impl Fn(&T) -> u64) -> bool {
+    let mut sum = 0;
+    parts.retain(|part| {
+        let has_room = sum < full;
+        sum += size(part);
+        has_room
+    });
+    sum >= full
 }
 
 pub(crate) fn tier_of_rollups(run: &Run) -> u32 {

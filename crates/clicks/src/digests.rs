@@ -9,7 +9,7 @@ use firn_core::UnixMillis;
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
-use crate::compaction::{FULL_ROLLUPS, tier_of_rollups};
+use crate::compaction::{FULL_ROLLUPS, keep_until_full, tier_of_rollups};
 use crate::job::Job;
 use crate::manifest::{Manifest, Run};
 use crate::tables::{RunId, Tables};
@@ -48,7 +48,6 @@ pub(crate) fn substitute<'a>(
 }
 
 /// The shards of one owner. The first of them keeps the digests.
-#[derive(Default)]
 struct Group {
     runs: BTreeMap<RunId, Run>,
     /// Rises whenever a shard learns of a purge. A digest is then dropped, which takes the link off the disk.
@@ -87,12 +86,7 @@ impl Group {
             tiers.entry(part.tier).or_default().extend((part.run.size < LARGE_ENOUGH).then_some(part));
         }
         let mut parts = tiers.into_values().rfind(|parts| parts.len() > 1)?;
-        let mut size = 0;
-        parts.retain(|part| {
-            let has_room = size < FULL_ROLLUPS;
-            size += part.run.size;
-            has_room
-        });
+        keep_until_full(&mut parts, FULL_ROLLUPS, |part| part.run.size);
         Some(parts)
     }
 }

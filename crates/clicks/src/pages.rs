@@ -99,7 +99,9 @@ impl Worker {
 
     /// Spares [`Worker::pages_with`] a trip to the store for each of these runs.
     pub fn prefetch_indexes<'r>(&self, runs: impl Iterator<Item = &'r Run>) -> Result<()> {
-        let unknown: Vec<_> = runs.filter(|run| !self.caches.indexes.contains_key(&run.id)).collect();
+        let mut unknown: Vec<_> = runs.filter(|run| !self.caches.indexes.contains_key(&run.id)).collect();
+        // A ranking names a run once for each period that it wants of it.
+        unknown.dedup_by_key(|run| run.id);
         self.read_indexes(&unknown).map(drop)
     }
 
