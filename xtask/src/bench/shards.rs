@@ -22,6 +22,8 @@ const WARM_UP: Duration = Duration::from_secs(20);
 const CLICKS_A_BATCH: f64 = 5000.0;
 /// More than a replica takes in with a whole core.
 const QUEUED_A_CORE_SECOND: f64 = 280_000.0;
+/// An idle shard is never flushed, so the replica that takes over must find clicks for this long.
+const HAND_OVER: Duration = Duration::from_secs(20);
 const MANY_SHARDS: u8 = 16;
 
 #[derive(clap::Args)]
@@ -59,11 +61,7 @@ impl Shards {
             println!("Clicks taken in and flushed, by replicas with {SHARE} of a core each");
             let (broker, mut first) = (RabbitMq::start()?, None);
             for (replicas, shards) in [(1, 1), (4, 1), (4, 8)] {
-                let rate = self.intake(&hosts, &broker, folder, replicas, shards).await?;
-                println!(
-                    "  replicas {replicas}, shards {shards}: {rate:.0} a second, {:.2}× one's",
-                    rate / *first.get_or_insert(rate)
-                );
+                self.intake(&hosts, &broker, folder, replicas, shards, &mut first).await?;
             }
         }
         if self.parts.contains(&Part::Reports) {
@@ -72,7 +70,7 @@ impl Shards {
         Ok(())
     }
 
-    /// Answers with the clicks a second.
+    /// `first` is the rate that the others are compared with.
     async fn intake(
         &self,
         hosts: &str,
@@ -80,7 +78,8 @@ impl Shards {
         folder: &Path,
         replicas: usize,
         shards: u8,
-    ) -> Result<f64> {
+        first: &mut Option<f64>,
+    ) -> Result<()> {
         let (keyspace, queues) = (unique("intake").replace('-', "_"), TestBroker::on(broker.url()));
         let (url, measured) = (format!("scylla://{hosts}/{keyspace}"), Duration::from_secs(self.seconds));
         let store = ClickStore { sizes: &self.sizes, folder, url: Some(url.clone()), shards };
@@ -90,7 +89,9 @@ impl Shards {
             .use_keyspace(&keyspace, false)
             .build()
             .await?;
-        let queued = QUEUED_A_CORE_SECOND * SHARE * replicas as f64 * (WARM_UP + measured).as_secs_f64();
+        let throttled = (WARM_UP + measured).mul_f64(SHARE * replicas as f64);
+        let core_time = if shards > 1 { throttled + HAND_OVER } else { throttled };
+        let queued = QUEUED_A_CORE_SECOND * core_time.as_secs_f64();
         store.feed(queued as u64, BUSY, BUSY_LINKS, 0, &["--broker", &queues.url()])?;
         let mut cluster = Plan { program: release_program, ..Plan::new(url, queues.url()) }
             .replicas(0, 0, replicas)
@@ -103,6 +104,10 @@ impl Shards {
         let (stored, after) = progress(&cluster, &session).await?;
         let rate = (after - before) / began.elapsed().as_secs_f64();
         ensure!(stored < queued - CLICKS_A_BATCH, "the queue ran dry");
+        println!(
+            "  replicas {replicas}, shards {shards}: {rate:.0} a second, {:.2}× one's",
+            rate / *first.get_or_insert(rate)
+        );
         if shards > 1 {
             println!(
                 "  (with all replicas but one killed, every shard is flushed again within {:.1?})",
@@ -111,7 +116,7 @@ impl Shards {
         }
         drop(cluster);
         session.query_unpaged(format!("DROP KEYSPACE {keyspace}"), ()).await?;
-        Ok(rate)
+        Ok(())
     }
 
     async fn reports(&self, hosts: &str, folder: &Path) -> Result<()> {
