@@ -1,62 +1,38 @@
-//! The one question: may this actor do this, to that?
+//! Who is calling, and in which workspace.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
-use firn_core::key::{ApiKey, Scope};
-use firn_core::{Domain, Id, Link, UnixMillis};
+use firn_core::key::{ApiKey, OwnedKey, Scope};
+use firn_core::person::{Person, Session};
+use firn_core::workspace::Role;
+use firn_core::{Id, UnixMillis, Workspace};
 
-/// Someone who has signed in.
+/// Someone who has signed in. [`Actor::may`] says what they may do.
 #[derive(Debug, Clone)]
-pub struct Actor(Arc<Credential>);
+pub struct Actor {
+    credential: Arc<Credential>,
+    workspace: Workspace,
+    role: Role,
+}
 
 #[derive(Debug)]
-struct Credential {
-    key: ApiKey,
+pub(crate) struct Credential {
+    /// A session is described as a key too, with its person's ID and label.
+    owned: OwnedKey,
+    holder: Holder,
     is_revoked: AtomicBool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Action {
-    ReadOwnKey,
-    ReadLinks,
-    WriteLinks,
-    ReadReports,
-    ReadDomains,
-    DecodeIds,
-    MintIds,
-    ManageTags,
-    ManageDomains,
-    ManageKeys,
-    ManageBlockedHosts,
-    ReadWorkers,
+#[derive(Debug)]
+enum Holder {
+    AdminKey,
+    StoredKey,
+    Session(Box<Person>, Id),
 }
 
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub enum Resource<'a> {
-    /// Asks whether the action is allowed anywhere at all.
-    Any,
-    Link(&'a Link),
-    Domain(&'a Domain),
-    /// What all domains share.
-    Server,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Denied {
-    #[error("this key lacks the `{}` scope", .0.as_str())]
-    MissingScope(Scope),
-    #[error("this key is held to other domains")]
-    OtherDomain,
-    #[error("this concerns every domain, and this key is held to some")]
-    WholeServer,
-}
-
-/// Why a key is no good any more.
+/// Why a key or a session is no good any more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Lapsed {
@@ -64,81 +40,128 @@ pub enum Lapsed {
     Revoked,
     #[error("this API key expired at {0}")]
     Expired(UnixMillis),
-}
-
-impl Action {
-    /// The scope that it needs, and whether it always concerns the whole server.
-    fn needs(self) -> (Scope, bool) {
-        match self {
-            Self::ReadOwnKey | Self::ReadLinks | Self::ReadReports | Self::ReadDomains | Self::DecodeIds => {
-                (Scope::Read, false)
-            }
-            Self::WriteLinks | Self::MintIds => (Scope::Write, false),
-            Self::ManageTags => (Scope::Write, true),
-            Self::ManageDomains | Self::ManageKeys | Self::ManageBlockedHosts | Self::ReadWorkers => {
-                (Scope::Admin, true)
-            }
-        }
-    }
+    #[error("this session has ended; sign in again")]
+    SignedOut,
 }
 
 impl Actor {
-    pub(crate) fn new(key: ApiKey) -> Self {
-        Self(Arc::new(Credential { key, is_revoked: AtomicBool::new(false) }))
+    pub(crate) fn of_admin_key(key: ApiKey) -> Self {
+        Self::new(key.into(), Holder::AdminKey, Role::Admin)
     }
 
-    #[expect(clippy::disallowed_methods, reason = "this is the one place that decides")]
-    pub fn may(&self, action: Action, resource: Resource<'_>) -> Result<(), Denied> {
-        let (key, (scope, concerns_server)) = (self.key(), action.needs());
-        if !key.allows(scope) {
-            return Err(Denied::MissingScope(scope));
-        }
-        match if concerns_server { Resource::Server } else { resource } {
-            Resource::Server if key.domains.is_some() => Err(Denied::WholeServer),
-            Resource::Domain(domain) | Resource::Link(Link { domain, .. }) if !key.reaches(domain) => {
-                Err(Denied::OtherDomain)
-            }
-            _ => Ok(()),
-        }
+    pub(crate) fn of_key(owned: OwnedKey) -> Self {
+        let role = match owned.key.scopes.iter().max() {
+            Some(Scope::Admin) => Role::Admin,
+            Some(Scope::Write) => Role::Editor,
+            Some(Scope::Read) | None => Role::Viewer,
+        };
+        Self::new(owned, Holder::StoredKey, role)
     }
 
-    /// Narrows a list or a report before it is read: to the domain that was asked for, or else to all that the actor
-    /// reaches. `None` is every domain.
-    pub fn domains_for(&self, action: Action, asked: Option<Domain>) -> Result<Option<Vec<Domain>>, Denied> {
-        self.may(action, asked.as_ref().map_or(Resource::Any, Resource::Domain))?;
-        Ok(asked.map(|domain| vec![domain]).or_else(|| self.key().domains.clone()))
+    /// In the person's first workspace. `None` if they are in none.
+    pub fn of_session(person: Person, session: &Session) -> Option<Self> {
+        let first = person.memberships.first()?;
+        let key = ApiKey {
+            id: person.id,
+            name: person.label().into(),
+            hash: session.hash.clone(),
+            scopes: Vec::new(),
+            domains: None,
+            created_at: session.created_at,
+            expires_at: Some(session.expires_at),
+        };
+        let (role, workspace) = (first.role()?, first.workspace.clone());
+        let (owner, owner_name) = (Some(person.id), Some(key.name.clone()));
+        let owned = OwnedKey { key, workspace, created_by: None, owner, owner_name };
+        Some(Self::new(owned, Holder::Session(person.into(), session.id), role))
     }
 
-    /// For long work: fails once this process knows that the key was revoked, was replaced or has expired.
+    fn new(owned: OwnedKey, holder: Holder, role: Role) -> Self {
+        let workspace = owned.workspace.clone();
+        Self { credential: Arc::new(Credential { owned, holder, is_revoked: false.into() }), workspace, role }
+    }
+
+    /// The same caller in another workspace, if they are in it. The admin key is in all, even in one that was never made.
+    pub fn within(&self, workspace: &Workspace) -> Option<Self> {
+        let role = match &self.credential.holder {
+            Holder::AdminKey => Role::Admin,
+            Holder::StoredKey => (*workspace == self.workspace).then_some(self.role)?,
+            Holder::Session(person, _) => person.role_in(workspace)?,
+        };
+        Some(Self { credential: self.credential.clone(), workspace: workspace.clone(), role })
+    }
+
+    /// For long work: fails once this process knows that the key or the session has ended.
     pub fn confirm(&self) -> Result<(), Lapsed> {
-        if self.0.is_revoked.load(Relaxed) {
-            return Err(Lapsed::Revoked);
+        let expired = self.key().expires_at.filter(|&end| end <= UnixMillis::now());
+        match (self.credential.is_revoked.load(Relaxed), expired) {
+            (false, None) => Ok(()),
+            _ if self.session().is_some() => Err(Lapsed::SignedOut),
+            (false, Some(end)) => Err(Lapsed::Expired(end)),
+            (true, _) => Err(Lapsed::Revoked),
         }
-        self.key()
-            .expires_at
-            .filter(|&end| end <= UnixMillis::now())
-            .map_or(Ok(()), |end| Err(Lapsed::Expired(end)))
     }
 
+    /// The key's, or the person's.
     pub fn id(&self) -> Id {
         self.key().id
     }
 
-    /// What a link's history calls this actor.
+    /// What a link's history and the audit log call this actor.
     pub fn name(&self) -> &str {
         &self.key().name
     }
 
     pub fn key(&self) -> &ApiKey {
-        &self.0.key
+        &self.credential.owned.key
+    }
+
+    /// Its `owner` is the person who answers for what this actor makes.
+    pub fn owned_key(&self) -> &OwnedKey {
+        &self.credential.owned
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// A key has the role that matches its scopes.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// The person as they were when the request began, and the session's ID.
+    pub fn session(&self) -> Option<(&Person, Id)> {
+        if let Holder::Session(person, id) = &self.credential.holder { Some((person, *id)) } else { None }
+    }
+
+    pub fn is_admin_key(&self) -> bool {
+        matches!(self.credential.holder, Holder::AdminKey)
     }
 
     /// Every copy of this actor sees it.
     pub(crate) fn revoke(&self) {
-        self.0.is_revoked.store(true, Relaxed);
+        self.credential.revoke();
     }
 
     pub(crate) fn is_at_work(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
+        Arc::strong_count(&self.credential) > 1
+    }
+
+    pub(crate) fn downgrade(&self) -> Weak<Credential> {
+        Arc::downgrade(&self.credential)
+    }
+}
+
+impl Credential {
+    pub fn revoke(&self) {
+        self.is_revoked.store(true, Relaxed);
+    }
+
+    /// Whether `now` has lost this session, or a role that it began with.
+    pub fn is_outdated_by(&self, now: Option<&Person>) -> bool {
+        let (Holder::Session(before, id), Some(now)) = (&self.holder, now) else { return true };
+        now.sessions.iter().all(|session| session.id != *id)
+            || before.memberships.iter().any(|had| now.role_in(&had.workspace) < had.role())
     }
 }

@@ -45,6 +45,13 @@ impl Attempts {
         Ok(())
     }
 
+    /// How long `guesser` must wait, if they are at the limit. It counts nothing.
+    pub fn wait_for(&self, guesser: impl Hash, now: Instant) -> Option<Duration> {
+        let window = self.window.lock();
+        window.counts.get(self.slot(guesser)).filter(|&&count| count >= self.limit)?;
+        (window.began + WINDOW).checked_duration_since(now)
+    }
+
     /// Takes back an attempt that was right.
     pub fn succeeded(&self, guesser: impl Hash) {
         if let Some(count) = self.window.lock().counts.get_mut(self.slot(guesser)) {

@@ -5,12 +5,15 @@ mod actor;
 pub mod attempts;
 mod keys;
 pub mod password;
+mod rights;
 mod secret;
+mod sessions;
 mod sign_in;
 mod turns;
 
-pub use actor::{Action, Actor, Denied, Lapsed, Resource};
+pub use actor::{Actor, Lapsed};
 pub use keys::KeyCache;
-pub use secret::{hash_secret, new_secret};
+pub use rights::{Action, Denied, Resource, scope_of};
+pub use secret::{Token, hash_secret, new_secret, random_text};
 pub use sign_in::{SignIn, SignInError};
 pub use turns::{NoTurn, Turn, Turns};

@@ -1,6 +1,8 @@
-//! The secrets of keys: making one, hashing it, and telling a random one from one that a person chose.
+//! The secrets of keys, sessions and links that are used once: making one, hashing it, and telling a random one from one that a person chose.
 
 use std::collections::HashSet;
+use std::fmt::Display;
+use std::str::FromStr;
 
 use firn_core::base62;
 use sha2::{Digest, Sha256};
@@ -9,8 +11,32 @@ const PREFIX: &str = "firn_";
 const DIGITS: usize = 40;
 
 pub fn new_secret() -> String {
-    let digits = (0..DIGITS).map(|_| char::from(base62::ALPHABET[rand::random_range(0..62)]));
-    PREFIX.chars().chain(digits).collect()
+    PREFIX.to_owned() + &random_text(DIGITS)
+}
+
+/// Letters and digits.
+pub fn random_text(length: usize) -> String {
+    (0..length).map(|_| char::from(base62::ALPHABET[rand::random_range(0..62)])).collect()
+}
+
+/// A secret that begins with where its hash is stored: `PLACE.SECRET`.
+pub struct Token<Place> {
+    pub place: Place,
+    pub hash: String,
+}
+
+impl<Place: FromStr + Display> Token<Place> {
+    /// Also answers with its text.
+    pub fn new(place: Place) -> (Self, String) {
+        let text = format!("{place}.{}", random_text(DIGITS));
+        (Self { place, hash: hash_secret(&text) }, text)
+    }
+
+    pub fn read(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let (place, secret) = text.split_once('.')?;
+        (secret.len() == DIGITS).then_some(Self { place: place.parse().ok()?, hash: hash_secret(text) })
+    }
 }
 
 pub fn hash_secret(secret: &str) -> String {

@@ -1,5 +1,6 @@
 //! From a secret to an actor, with limits on guessing and on each key's rate.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -7,15 +8,17 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use firn_core::key::{ApiKey, Scope};
-use firn_core::{Id, UnixMillis};
+use firn_core::workspace::WorkspaceRecord;
+use firn_core::{Id, UnixMillis, Workspace};
 use firn_store::StoreError;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::attempts::{Attempts, network_of};
 use crate::secret::{has_own_shape, looks_random};
-use crate::{Actor, KeyCache, Lapsed, hash_secret};
+use crate::{Actor, KeyCache, Lapsed, Token, hash_secret, sessions};
 
 const ADMIN_ID: Id = Id::from_bits(0);
 /// Reads at once for addresses that are over their limit.
@@ -29,6 +32,8 @@ pub struct SignIn {
     /// From all addresses together, at an admin key that could be guessed.
     guesses: Attempts,
     spare_reads: Semaphore,
+    /// Those that are known to exist. None is ever removed.
+    workspaces: Mutex<HashSet<Workspace>>,
     /// Its keys are those that were valid at some time, so it needs no sweeping.
     requests: DefaultKeyedRateLimiter<Id>,
 }
@@ -58,13 +63,14 @@ impl SignIn {
             by_address: Attempts::per_minute(wrong_keys.get()),
             guesses: Attempts::per_minute(wrong_keys.get()),
             spare_reads: Semaphore::new(SPARE_READS),
+            workspaces: Mutex::new([Workspace::DEFAULT].into()),
             requests: DefaultKeyedRateLimiter::keyed(Quota::per_minute(requests)),
         }
     }
 
     /// It revokes the one before.
     pub fn set_admin_key(&self, secret: &str) {
-        let actor = Actor::new(ApiKey {
+        let actor = Actor::of_admin_key(ApiKey {
             id: ADMIN_ID,
             name: "admin".into(),
             hash: hash_secret(secret),
@@ -87,7 +93,47 @@ impl SignIn {
 
     pub async fn with_key(&self, secret: &str, client: Option<IpAddr>) -> Result<Actor, SignInError> {
         let actor = self.identify(secret, client.map(network_of)).await?;
+        actor.confirm()?;
+        if !actor.is_admin_key() {
+            self.keys.note_use(actor.id());
+        }
+        Ok(actor)
+    }
+
+    pub async fn with_session(&self, token: &str, client: Option<IpAddr>) -> Result<Actor, SignInError> {
+        let (token, network) = (Token::read(token).ok_or(Lapsed::SignedOut)?, client.map(network_of));
+        // Only a session that is not found counts, since a page makes many requests at once.
+        let _turn = match self.by_address.wait_for(network, Instant::now()) {
+            Some(wait) => {
+                Some(tokio::time::timeout(SPARE_READ_WAIT, self.spare_reads.acquire()).await.map_err(
+                    |_| SignInError::TooMany {
+                        cause: "too many wrong keys or sessions came from this address",
+                        wait,
+                    },
+                )?)
+            }
+            None => None,
+        };
+        let Some(actor) = sessions::read(&self.keys.registry, &token).await? else {
+            let _ = self.by_address.begin(network, Instant::now());
+            return Err(Lapsed::SignedOut.into());
+        };
         Ok(actor.confirm().map(|()| actor)?)
+    }
+
+    /// [`Actor::within`] a workspace that exists.
+    pub async fn enter(&self, actor: &Actor, workspace: &Workspace) -> Result<Option<Actor>, StoreError> {
+        if actor.is_admin_key() && !self.workspaces.lock().contains(workspace) {
+            if self.keys.registry.get::<WorkspaceRecord>(workspace.as_str()).await?.is_none() {
+                return Ok(None);
+            }
+            self.workspaces.lock().insert(workspace.clone());
+        }
+        Ok(actor.within(workspace))
+    }
+
+    pub fn keys(&self) -> &KeyCache {
+        &self.keys
     }
 
     pub fn count_request(&self, actor: &Actor) -> Result<(), SignInError> {

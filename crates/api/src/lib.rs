@@ -11,8 +11,9 @@ pub mod problem;
 pub mod proxies;
 mod routes;
 mod scope;
+pub mod spreadsheet;
 
-pub use auth::SignedIn;
+pub use auth::{SignedIn, Stranger};
 pub use description::describe;
 pub use firn_core::field::Field;
 pub use input::{Json, MAX_JSON_BYTES, Query, announced_length, from_value};

@@ -69,6 +69,12 @@ impl Problem {
         Self::new(StatusCode::FORBIDDEN, code, detail)
     }
 
+    /// The same whether or not the workspace exists.
+    pub fn other_workspace(field: &str) -> Self {
+        Self::forbidden("other_workspace", "there is no such workspace, or the caller is not in it")
+            .in_field(field)
+    }
+
     pub fn not_found(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::NOT_FOUND, "not_found", detail)
     }
@@ -187,14 +193,25 @@ impl From<StoreError> for Problem {
 
 impl From<Denied> for Problem {
     fn from(denied: Denied) -> Self {
-        let code = if matches!(denied, Denied::MissingScope(_)) { "missing_scope" } else { "other_domain" };
+        let code = match denied {
+            Denied::Hidden => return Self::not_found(denied.to_string()),
+            Denied::MissingScope(_) => "missing_scope",
+            Denied::MissingRole(_) => "missing_role",
+            Denied::NotServerAdmin => "not_server_admin",
+            Denied::NotAPerson => "not_a_person",
+            _ => "other_domain",
+        };
         Self::forbidden(code, denied.to_string())
     }
 }
 
 impl From<Lapsed> for Problem {
     fn from(lapsed: Lapsed) -> Self {
-        let code = if matches!(lapsed, Lapsed::Expired(_)) { "expired_key" } else { "invalid_key" };
+        let code = match lapsed {
+            Lapsed::Expired(_) => "expired_key",
+            Lapsed::SignedOut => "signed_out",
+            _ => "invalid_key",
+        };
         Self::unauthorized(code, lapsed.to_string())
     }
 }

@@ -12,7 +12,7 @@ use crate::auth::Caller;
 
 #[derive(Default)]
 #[must_use]
-pub struct Routes(Vec<(&'static str, Route)>);
+pub struct Routes(Vec<(&'static str, Route)>, Vec<(Method, &'static str)>);
 
 impl Routes {
     /// `path` is below `/api/v1`. A caller who may not do `action` at all is refused before the request is read. The
@@ -28,8 +28,24 @@ impl Routes {
         self
     }
 
+    /// A route that needs no key. Its path has no pattern, and its service must answer with [`Routes::open_ones`].
+    pub fn open<Args: FromRequest + 'static>(
+        mut self,
+        method: Method,
+        path: &'static str,
+        handler: impl Handler<Args, Output: Responder + 'static>,
+    ) -> Self {
+        self.0.push((path, web::method(method.clone()).to(handler)));
+        self.1.push((method, path));
+        self
+    }
+
+    pub fn open_ones(self) -> Vec<(Method, &'static str)> {
+        self.1
+    }
+
     /// The routes of one path share a resource, which answers any other method with 405.
-    #[expect(clippy::disallowed_methods, reason = "every route here is guarded")]
+    #[expect(clippy::disallowed_methods, reason = "every route here is guarded, or was declared open")]
     pub fn mount(mut self, config: &mut ServiceConfig) {
         while let Some(&(path, _)) = self.0.first() {
             let routes = self.0.extract_if(.., |(other, _)| *other == path);

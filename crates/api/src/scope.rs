@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use actix_cors::Cors;
 use actix_web::dev::{HttpServiceFactory, ServiceResponse};
-use actix_web::http::StatusCode;
 use actix_web::http::header::{
     ALLOW, CACHE_CONTROL, ETAG, HeaderName, LOCATION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS,
 };
+use actix_web::http::{Method, StatusCode};
 use actix_web::middleware::{Condition, DefaultHeaders, ErrorHandlerResponse, ErrorHandlers, from_fn};
 use actix_web::web::{self, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse, ResponseError};
@@ -22,6 +22,9 @@ pub struct ApiSettings {
     pub(crate) proxies: Proxies,
     cors_origins: Vec<String>,
     quick_paths: Vec<&'static str>,
+    /// The scheme, host and port of the public URL.
+    pub(crate) public_origin: String,
+    pub(crate) open_routes: Vec<(Method, &'static str)>,
 }
 
 impl ApiSettings {
@@ -32,7 +35,19 @@ impl ApiSettings {
         cors_origins: Vec<String>,
         quick_paths: Vec<&'static str>,
     ) -> Self {
-        Self { auth, proxies, cors_origins, quick_paths }
+        Self {
+            auth,
+            proxies,
+            cors_origins,
+            quick_paths,
+            public_origin: String::new(),
+            open_routes: Vec::new(),
+        }
+    }
+
+    /// `open_routes` need no key.
+    pub fn for_browsers(self, public_origin: String, open_routes: Vec<(Method, &'static str)>) -> Self {
+        Self { public_origin, open_routes, ..self }
     }
 }
 

@@ -74,7 +74,9 @@ impl Packed {
 
 impl Note {
     pub fn new(link: &Link, imported_clicks: Option<u64>) -> Self {
-        Self { link: link.id, domain: domain_scope(&link.domain), imported_clicks }
+        // Always the first workspace, or a link that has moved would take its count back from the wrong total.
+        let domain = domain_scope(&link.first_workspace().part_of(&link.domain));
+        Self { link: link.id, domain, imported_clicks }
     }
 
     pub fn entry(notes: &[Self]) -> Entry {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Destination, UnixMillis};
+use crate::{Destination, UnixMillis, Workspace};
 
 const DEFAULT_MARKER: &str = "@";
 
@@ -138,6 +138,46 @@ pub struct DomainRecord {
     pub forward_not_found: bool,
     /// A removed domain answers 410, so that its printed codes never reach the default domain's links.
     pub removed: bool,
+}
+
+/// A domain's record, and whose the domain is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OwnedDomain {
+    #[serde(flatten)]
+    pub record: DomainRecord,
+    /// Without it, as the first release stored them, see [`Ownership::at_first`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ownership: Option<Ownership>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ownership {
+    /// `None` is shared by all.
+    pub workspace: Option<Workspace>,
+    /// Other workspaces may still have links and clicks on it.
+    pub changed_hands: bool,
+}
+
+impl OwnedDomain {
+    pub fn ownership(&self) -> Ownership {
+        self.ownership.clone().unwrap_or_else(|| Ownership::at_first(&self.record.domain))
+    }
+}
+
+impl Ownership {
+    /// The default domain is shared, and any other belongs to the default workspace.
+    pub fn at_first(domain: &Domain) -> Self {
+        Self::of((*domain != Domain::Default).then_some(Workspace::DEFAULT))
+    }
+
+    pub fn of(workspace: Option<Workspace>) -> Self {
+        Self { workspace, changed_hands: false }
+    }
+
+    /// Whether `workspace` may make links on the domain.
+    pub fn is_open_to(&self, workspace: &Workspace) -> bool {
+        self.workspace.as_ref().is_none_or(|owner| owner == workspace)
+    }
 }
 
 /// A destination host that no link may lead to. Its subdomains are blocked with it.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Domain, Id, UnixMillis};
+use crate::{Domain, Id, UnixMillis, Workspace};
 
 /// Each scope includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
@@ -43,5 +43,28 @@ impl ApiKey {
 
     pub fn reaches(&self, domain: &Domain) -> bool {
         self.domains.as_ref().is_none_or(|domains| domains.contains(domain))
+    }
+}
+
+/// A key, and whose it is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OwnedKey {
+    #[serde(flatten)]
+    pub key: ApiKey,
+    #[serde(default, skip_serializing_if = "Workspace::is_default")]
+    pub workspace: Workspace,
+    /// The label of the person, or the name of the key, that made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_by: Option<String>,
+    /// The person who made it, directly or with another key. It ends when they leave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner_name: Option<String>,
+}
+
+impl From<ApiKey> for OwnedKey {
+    fn from(key: ApiKey) -> Self {
+        Self { key, workspace: Workspace::DEFAULT, created_by: None, owner: None, owner_name: None }
     }
 }

@@ -1,6 +1,7 @@
 //! Firn's vocabulary and its decisions. Nothing here does I/O, and time is an argument.
 
 pub mod agent;
+pub mod audit;
 pub mod base62;
 pub mod block_list;
 pub mod code;
@@ -12,12 +13,14 @@ pub mod field;
 pub mod id;
 pub mod key;
 pub mod link;
+pub mod person;
 pub mod platform;
 pub mod rule;
 pub mod snowflake;
 pub mod stats;
 pub mod time;
 pub mod visit;
+pub mod workspace;
 
 pub use code::Code;
 pub use destination::Destination;
@@ -25,3 +28,4 @@ pub use domain::Domain;
 pub use id::Id;
 pub use link::{Link, LinkKey};
 pub use time::UnixMillis;
+pub use workspace::Workspace;

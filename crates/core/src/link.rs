@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::rule::Rule;
-use crate::{Code, Destination, Domain, Id, UnixMillis};
+use crate::{Code, Destination, Domain, Id, UnixMillis, Workspace};
 
-/// Its serde form is what the stores and backups hold, so fields are only ever added, with defaults.
+/// Its serde form is what the stores and backups hold, so fields are only ever added, with defaults. Begin one with
+/// [`Link::new`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     pub id: Id,
@@ -17,7 +18,7 @@ pub struct Link {
     pub created_at: UnixMillis,
     pub updated_at: UnixMillis,
     pub url: Destination,
-    /// The name of the key that made it.
+    /// The label of the person, or the name of the key, that made it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub created_by: Option<String>,
     /// A tombstone: it holds the code, so that a printed link cannot pass to someone else.
@@ -49,6 +50,16 @@ pub struct Link {
     pub rules: Vec<Rule>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub imported_clicks: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workspace: Workspace,
+    /// Only if it was ever moved: the workspace that it was made in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub made_in: Option<Workspace>,
+    /// The person who made it, directly or with a key, or who was handed it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owner: Option<Id>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owner_name: Option<String>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -120,11 +131,24 @@ impl Link {
             password_hash: None,
             rules: Vec::new(),
             imported_clicks: 0,
+            workspace: Workspace::DEFAULT,
+            made_in: None,
+            owner: None,
+            owner_name: None,
         }
     }
 
     pub fn key(&self) -> LinkKey {
         LinkKey { domain: self.domain.clone(), code: self.code.clone() }
+    }
+
+    pub fn first_workspace(&self) -> &Workspace {
+        self.made_in.as_ref().unwrap_or(&self.workspace)
+    }
+
+    /// Its tags, as [`Workspace::index_tag`] gives them.
+    pub fn indexed_tags(&self) -> impl Iterator<Item = String> {
+        self.tags.iter().map(|tag| self.workspace.index_tag(tag))
     }
 
     /// `used` is how much of the click limit is gone. A tombstone has no state: check `deleted` first.

@@ -10,18 +10,23 @@ export { expect };
 export const test = base.extend({
   command: ["serve", { option: true }],
 
-  firn: async ({ command }, use) => {
-    const firn = await startFirn(command);
+  /** An identity provider: its `flags` for Firn, its `origin`, and a way to `register` Firn's address. */
+  provider: [null, { option: true }],
+
+  firn: async ({ command, provider }, use) => {
+    const firn = await startFirn(command, provider?.flags);
+    provider?.register(firn.base);
     await use(firn);
     await firn.stop();
   },
 
-  app: async ({ page, context, firn }, use) => {
+  app: async ({ page, context, firn, provider }, use) => {
     const [complaints, expected] = [[], []];
     context.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
     context.on("weberror", (thrown) => complaints.push(thrown.error().stack));
     context.on("request", (request) => {
-      if (new URL(request.url()).origin !== firn.base) complaints.push(`a request to ${request.url()}`);
+      if (![firn.base, provider?.origin].includes(new URL(request.url()).origin))
+        complaints.push(`a request to ${request.url()}`);
     });
     await context.route(
       (url) => url.hostname !== "127.0.0.1",

@@ -13,7 +13,7 @@ const PHONE =
   "Mozilla/5.0 (iPhone; CPU iPhone OS 18_6 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.6 Mobile/15E148 Safari/604.1";
 
 /** `command` is `serve` or `demo`. With FIRN_TEST_URL and FIRN_TEST_KEY, it is that server instead. */
-export async function startFirn(command) {
+export async function startFirn(command, flags = []) {
   const { FIRN_TEST_URL, FIRN_TEST_KEY } = process.env;
   if (FIRN_TEST_URL) return { ...client(FIRN_TEST_URL, FIRN_TEST_KEY), stop() {} };
 
@@ -24,7 +24,7 @@ export async function startFirn(command) {
     FIRN_TRUSTED_PROXIES: "127.0.0.1",
     FIRN_COUNTRY_HEADER: "Country",
   };
-  const child = spawn(PROGRAM, [command, "--listen", "127.0.0.1:0"], { env });
+  const child = spawn(PROGRAM, [command, "--listen", "127.0.0.1:0", ...flags], { env });
   const ended = once(child, "exit");
   let output = "";
   const base = await new Promise((resolve, reject) => {

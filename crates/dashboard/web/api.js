@@ -19,7 +19,8 @@ export class ApiError extends Error {
   }
 }
 
-export const credentials = { key: "", onRefused: () => {} };
+/** With no key, the session's cookie counts. */
+export const credentials = { key: "", workspace: "", onRefused: () => {} };
 
 const PATIENCE_MS = 60_000;
 
@@ -41,10 +42,13 @@ export async function send(path, { method, params = {}, json, file, headers, sig
     method,
     body: json === undefined ? file : JSON.stringify(json),
     headers: {
-      Authorization: `Bearer ${credentials.key}`,
+      ...(credentials.key && { Authorization: `Bearer ${credentials.key}` }),
+      ...(credentials.workspace && { "Firn-Workspace": credentials.workspace }),
       ...(json !== undefined && { "Content-Type": "application/json" }),
       ...headers,
     },
+    // Under the page's own policy, some browsers would not name the origin that a write by cookie needs.
+    referrerPolicy: "same-origin",
     signal: AbortSignal.any(signals),
   }).catch((error) => {
     if (signal?.aborted) throw error;
@@ -64,6 +68,9 @@ export async function api(path, call) {
   const response = await send(path, call);
   return response.status === 204 ? null : response.json();
 }
+
+/** @param {string} path @param {object} json */
+export const post = (path, json) => api(path, { method: "POST", json });
 
 /** Every item of a list. @param {string} path @param {AbortSignal} [signal] @param {Params} [params] */
 export async function everyItem(path, signal, params) {

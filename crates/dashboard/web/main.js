@@ -1,39 +1,63 @@
 // The start: sign in, then show the page that the address names.
 
+import { APP } from "./address.js";
 import { editPage, newPage } from "./editor/page.js";
+import { askToSignIn } from "./entry/sign-in.js";
+import { joinPage, resetPage } from "./entry/tokens.js";
 import { importPage } from "./import/page.js";
 import { historyPage } from "./links/history.js";
 import { linksPage } from "./links/page.js";
+import { accountPage } from "./people/account.js";
+import { auditPage } from "./people/audit.js";
+import { membersPage } from "./people/members.js";
 import { startRouter } from "./router.js";
-import { isDemo, may, savedKey, signIn, watchOtherTabs } from "./session.js";
+import { enter, isDemo, may, readWays, savedKey, session, signIn, watchOtherTabs } from "./session.js";
 import { blockedPage } from "./settings/blocked.js";
 import { domainsPage } from "./settings/domains.js";
 import { keysPage } from "./settings/keys.js";
 import { tagsPage } from "./settings/tags.js";
 import { applyTheme, showShell } from "./shell.js";
-import { askForKey } from "./sign-in.js";
 import { statsPage } from "./stats/page.js";
 
 applyTheme();
 watchOtherTabs();
+await readWays();
 
-// `firn demo` prints an address with its key in it. A real server takes no key from an address that anyone can send.
-const offered = isDemo ? new URLSearchParams(location.hash.slice(1)).get("key") : null;
-if (offered) history.replaceState(null, "", location.pathname + location.search);
+const [page, fragment] = [location.pathname.slice(APP.pathname.length), new URLSearchParams(location.hash.slice(1))];
+if (page === "join" || page === "reset") {
+  // Opening a second link in this tab changes only the fragment.
+  addEventListener("hashchange", () => location.reload());
+  await (page === "join" ? joinPage : resetPage)(fragment.get("token") ?? "");
+} else {
+  await identify();
+  startRouter(showShell(), {
+    "": { title: "Links", section: "", page: linksPage },
+    new: { title: "New link", section: "", page: newPage, allowed: may.write },
+    edit: { title: "Edit link", section: "", page: editPage },
+    history: { title: "History", section: "", page: historyPage },
+    analytics: { title: "Analytics", section: "analytics", page: statsPage },
+    import: { title: "Import", section: "import", page: importPage, allowed: may.import },
+    domains: { title: "Domains", section: "domains", page: domainsPage },
+    tags: { title: "Tags", section: "domains", page: tagsPage },
+    members: { title: "Members", section: "domains", page: membersPage, allowed: may.administer },
+    keys: { title: "API keys", section: "domains", page: keysPage, allowed: may.administer },
+    blocked: { title: "Blocked hosts", section: "domains", page: blockedPage, allowed: may.manageServer },
+    audit: { title: "Audit log", section: "domains", page: auditPage, allowed: may.administer },
+    account: {
+      title: "Your account",
+      section: "account",
+      page: accountPage,
+      allowed: () => Boolean(session.me.account),
+    },
+  });
+}
 
-const key = offered ?? savedKey();
-if (key) await signIn(key, offered ? true : undefined).catch(askForKey);
-else await askForKey();
-
-startRouter(showShell(), {
-  "": { title: "Links", section: "", page: linksPage },
-  new: { title: "New link", section: "", page: newPage, allowed: may.write },
-  edit: { title: "Edit link", section: "", page: editPage },
-  history: { title: "History", section: "", page: historyPage },
-  analytics: { title: "Analytics", section: "analytics", page: statsPage },
-  import: { title: "Import", section: "import", page: importPage, allowed: may.write },
-  domains: { title: "Domains", section: "domains", page: domainsPage },
-  tags: { title: "Tags", section: "domains", page: tagsPage },
-  keys: { title: "API keys", section: "domains", page: keysPage, allowed: may.administer },
-  blocked: { title: "Blocked hosts", section: "domains", page: blockedPage, allowed: may.administer },
-});
+function identify() {
+  // `firn demo` prints an address with its key in it. A real server takes no key from an address that anyone can send.
+  const [offered, refusal] = [isDemo ? fragment.get("key") : null, fragment.get("refused")];
+  if (offered || refusal) history.replaceState(null, "", location.pathname + location.search);
+  const key = offered ?? savedKey();
+  if (refusal) return askToSignIn(undefined, refusal);
+  if (key) return signIn(key, offered ? true : undefined).catch(askToSignIn);
+  return session.ways.signed_in ? enter("").catch(() => askToSignIn()) : askToSignIn();
+}

@@ -2,6 +2,7 @@
 
 import { APP, href } from "./address.js";
 import { isAbort } from "./api.js";
+import { session } from "./session.js";
 import { fill, h } from "./ui/dom.js";
 import { empty, failure, skeleton } from "./ui/states.js";
 
@@ -90,7 +91,10 @@ async function build(route, view) {
   const alone = (title, content) => [h("h1", "unseen", title), h("div", "card", content)];
   if (!route) return alone("Not found", empty("search", "There is no such page", "Check the address.", home));
   if (route.allowed?.() === false) {
-    return alone(route.title, empty("lock", "This key may not do that", "Sign in with a key that may.", home));
+    const [who, advice] = session.me.account
+      ? ["Your role", "Ask an admin for another."]
+      : ["This key", "Sign in with a key that may."];
+    return alone(route.title, empty("lock", `${who} may not do that`, advice, home));
   }
   try {
     return await route.page(view);

@@ -1,8 +1,11 @@
 // What surrounds every page.
 
 import { APP, href, LOGO } from "./address.js";
+import { firstAccountOffer } from "./entry/first-account.js";
+import { workspaceSwitcher } from "./people/workspaces.js";
+import { go } from "./router.js";
 import { isDemo, may, session, signOut } from "./session.js";
-import { h } from "./ui/dom.js";
+import { fill, h } from "./ui/dom.js";
 import { icon } from "./ui/icons.js";
 import { menuButton } from "./ui/menu.js";
 
@@ -21,7 +24,7 @@ export function showShell() {
     { class: "sections", "aria-label": "Main" },
     entry("", "link", "Links"),
     entry("analytics", "chart", "Analytics"),
-    may.write() && entry("import", "upload", "Import"),
+    may.import() && entry("import", "upload", "Import"),
     entry("domains", "sliders", "Settings"),
   );
   const header = h(
@@ -34,10 +37,11 @@ export function showShell() {
       h("a", { class: "brand", href: href("") }, h("img", { src: LOGO, alt: "", width: 26, height: 26 }), "Firn"),
       nav,
       isDemo && h("span", "badge warn", "Demo · made-up data"),
+      workspaceSwitcher(),
       account(),
     ),
   );
-  document.body.replaceChildren(header, main, h("div", { id: "toasts", role: "status" }));
+  fill(document.body, header, firstAccountOffer(), main, h("div", { id: "toasts", role: "status" }));
   return { main, nav };
 }
 
@@ -52,12 +56,14 @@ function account() {
       applyTheme();
     },
   });
-  const label = [icon("key"), h("span", "clip", session.me.name), icon("down")];
+  const person = session.me.account;
+  const label = [icon(person ? "person" : "key"), h("span", "clip", person?.name ?? session.me.name), icon("down")];
   return menuButton({ class: "button quiet account", "aria-label": `Signed in as ${session.me.name}` }, label, () => [
     theme("system", "desktop", "Match the system"),
     theme("light", "sun", "Light"),
     theme("dark", "moon", "Dark"),
     "divider",
+    Boolean(person) && { label: "Your account", icon: "person", run: () => go(href("account")) },
     { label: "API docs", icon: "file", run: () => open(new URL("../api/docs", APP), "_blank", "noopener") },
     { label: "Sign out", icon: "exit", run: signOut },
   ]);

@@ -1,7 +1,8 @@
 //! Between domains and the names that people know them by.
 
+use firn_access::{Action, Actor, Denied, Resource};
 use firn_api::Problem;
-use firn_core::domain::{HostName, HostNameError};
+use firn_core::domain::{HostName, HostNameError, Ownership};
 use firn_core::{Destination, Domain, LinkKey};
 use firn_store::StoreError;
 use url::Position;
@@ -15,7 +16,21 @@ pub enum ResolveError {
     #[error("{0} is not registered; add it with `firn domains add {0}` or POST /api/v1/domains")]
     Unregistered(HostName),
     #[error(transparent)]
+    Denied(#[from] Denied),
+    #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl ResolveError {
+    /// For a request that names the domain in `field`.
+    pub fn in_field(self, field: &str) -> Problem {
+        match self {
+            Self::NotAHost(_) => Problem::invalid(field, self),
+            Self::Unregistered(_) => Problem::invalid(field, self).with_code("unknown_domain"),
+            Self::Denied(denied) => denied.into(),
+            Self::Store(error) => error.into(),
+        }
+    }
 }
 
 impl Directory {
@@ -46,11 +61,41 @@ impl Directory {
 
     /// [`Directory::resolve`], for a request that names the domain in `field`.
     pub async fn domain_named(&self, field: &str, name: Option<&str>) -> Result<Domain, Problem> {
-        self.resolve(name).await.map_err(|error| match error {
-            ResolveError::NotAHost(_) => Problem::invalid(field, error),
-            ResolveError::Unregistered(_) => Problem::invalid(field, error).with_code("unknown_domain"),
-            ResolveError::Store(error) => error.into(),
-        })
+        self.resolve(name).await.map_err(|error| error.in_field(field))
+    }
+
+    /// [`Directory::resolve`] for an actor who is about to do `action` there. To them, another workspace's domain is
+    /// one that was never registered.
+    pub async fn resolve_for(
+        &self,
+        actor: &Actor,
+        action: Action,
+        name: Option<&str>,
+    ) -> Result<Domain, ResolveError> {
+        let domain = self.resolve(name).await?;
+        match (self.may(actor, action, &domain), domain) {
+            (Err(Denied::Hidden), Domain::Named(name)) => Err(ResolveError::Unregistered(name)),
+            (outcome, domain) => Ok(outcome.map(|()| domain)?),
+        }
+    }
+
+    /// [`Actor::may`] for a domain. One that is not registered would become the actor's.
+    pub fn may(&self, actor: &Actor, action: Action, domain: &Domain) -> Result<(), Denied> {
+        let unregistered = Ownership::of(Some(actor.workspace().clone()));
+        actor.may(
+            action,
+            Resource::Domain(domain, self.snapshot().owners().get(domain).unwrap_or(&unregistered)),
+        )
+    }
+
+    /// All on which `actor` may do `action`, removed ones too.
+    pub fn domains_for(&self, actor: &Actor, action: Action) -> Vec<Domain> {
+        let snapshot = self.snapshot();
+        let reached = snapshot
+            .owners()
+            .iter()
+            .filter(|(domain, owner)| actor.may(action, Resource::Domain(domain, owner)).is_ok());
+        reached.map(|(domain, _)| domain.clone()).collect()
     }
 
     /// If `destination` leads to this server: the domain, and the path as a visit has it, with no leading slash.

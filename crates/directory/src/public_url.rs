@@ -21,6 +21,11 @@ impl PublicUrl {
         &self.authority
     }
 
+    /// As a browser names it in `Origin`.
+    pub fn origin(&self) -> &str {
+        &self.base[..self.base.len() - self.path.len()]
+    }
+
     pub fn host(&self) -> &str {
         &self.host
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use firn_core::block_list::BlockListPart;
-use firn_core::domain::{BlockedHost, DomainRecord, HostName};
+use firn_core::domain::{BlockedHost, DomainRecord, HostName, OwnedDomain, Ownership};
 use firn_core::{Destination, Domain};
 use firn_store::StoreError;
 use firn_store::registry::{Changes, Record, Registry};
@@ -24,13 +24,15 @@ pub struct Snapshot {
     pub blocked_hosts: HashSet<HostName>,
     /// When the read began. Every change acknowledged before then is in it.
     pub read_at: Instant,
+    /// Of the default domain too.
+    owners: HashMap<Domain, Ownership>,
     block_lists: BlockLists,
     blocks_version: u64,
     pub(crate) key_count: Arc<AtomicUsize>,
 }
 
 pub(crate) enum Edit {
-    Domain(DomainRecord),
+    Domain(OwnedDomain),
     /// With whether it is blocked now.
     Host(HostName, bool),
     /// With the name that it is stored under.
@@ -69,7 +71,7 @@ impl Snapshot {
         read_at: Instant,
     ) -> Result<Self, StoreError> {
         let (domains, hosts, parts) = tokio::try_join!(
-            registry.all::<DomainRecord>(),
+            registry.all::<OwnedDomain>(),
             registry.all::<BlockedHost>(),
             registry.all::<BlockListPart>()
         )?;
@@ -78,6 +80,7 @@ impl Snapshot {
             domains: HashMap::new(),
             blocked_hosts: hosts.into_iter().map(|host| host.name).collect(),
             read_at,
+            owners: [(Domain::Default, Ownership::at_first(&Domain::Default))].into(),
             block_lists: BlockLists::default(),
             blocks_version: 1,
             key_count: Arc::default(),
@@ -95,7 +98,8 @@ impl Snapshot {
 
     pub(crate) fn apply(&mut self, edit: &Edit) {
         let changes_blocks = match edit {
-            Edit::Domain(record) => {
+            Edit::Domain(owned @ OwnedDomain { record, .. }) => {
+                self.owners.insert(record.domain.clone(), owned.ownership());
                 match &record.domain {
                     Domain::Default => self.default_domain = record.clone(),
                     Domain::Named(name) => drop(self.domains.insert(name.clone(), record.clone())),
@@ -114,6 +118,11 @@ impl Snapshot {
         let without_www =
             || self.domains.get(host.strip_prefix("www.").filter(|_| host != public_url.host())?);
         self.domains.get(host).or_else(without_www).unwrap_or(&self.default_domain)
+    }
+
+    /// Every domain, removed ones too, and whose it is.
+    pub fn owners(&self) -> &HashMap<Domain, Ownership> {
+        &self.owners
     }
 
     /// As of the start, or of the last [`reread`](crate::Directory::reread).

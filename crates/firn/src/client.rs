@@ -5,7 +5,9 @@ use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use firn_api::auth::WORKSPACE_HEADER;
 use firn_api::{Limit, Page, ProblemBody};
+use firn_core::Workspace;
 use firn_runtime::admin_key::ADMIN_KEY_FILE;
 use reqwest::{Method, RequestBuilder, Response};
 use serde::Serialize;
@@ -27,6 +29,10 @@ pub struct Connection {
     #[arg(long, global = true, env = "FIRN_API_KEY", value_name = "KEY")]
     api_key: Option<String>,
 
+    /// The workspace that the admin key acts in [default: default. Any other key has its own]
+    #[arg(long, global = true, env = "FIRN_WORKSPACE", value_name = "NAME")]
+    workspace: Option<Workspace>,
+
     /// Where to look for admin.key
     #[arg(long, global = true, env = "FIRN_DATA_DIR", value_name = "FOLDER", default_value = "./firn-data")]
     data_dir: PathBuf,
@@ -39,6 +45,7 @@ pub struct Client {
     /// With no final slash.
     pub server: String,
     key: String,
+    workspace: Option<Workspace>,
 }
 
 pub fn server_url(text: &str) -> Result<Url, &'static str> {
@@ -89,14 +96,21 @@ impl Connection {
             .read_timeout(patience)
             .user_agent(concat!("firn/", env!("CARGO_PKG_VERSION")));
         let key = key.trim_start_matches('\u{feff}').trim().into();
-        Ok(Client { http: http.build()?, server: self.server.as_str().trim_end_matches('/').into(), key })
+        Ok(Client {
+            http: http.build()?,
+            server: self.server.as_str().trim_end_matches('/').into(),
+            key,
+            workspace: self.workspace.clone(),
+        })
     }
 }
 
 impl Client {
     /// `path` is below `/api/v1`, like `/links`.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}/api/v1{path}", self.server)).bearer_auth(&self.key)
+        let request =
+            self.http.request(method, format!("{}/api/v1{path}", self.server)).bearer_auth(&self.key);
+        self.workspace.iter().fold(request, |request, name| request.header(WORKSPACE_HEADER, name.as_str()))
     }
 
     pub fn get(&self, path: &str) -> RequestBuilder {

@@ -93,6 +93,8 @@ pub fn cell(value: &Value) -> String {
         Value::Array(items) if items.iter().all(Value::is_string) => {
             items.iter().map(cell).collect::<Vec<_>>().join(", ")
         }
+        // An owner.
+        Value::Object(fields) if fields.keys().eq(["id", "name"]) => cell(&value["name"]),
         other => other.to_string(),
     }
 }

@@ -51,6 +51,11 @@ pub trait Service: Send + Sync {
     /// Called on each worker's own thread.
     fn api(&self, _routes: &mut ServiceConfig) {}
 
+    /// [`firn_api::Routes::open_ones`].
+    fn open_routes(&self) -> Vec<(actix_web::http::Method, &'static str)> {
+        Vec::new()
+    }
+
     /// A process with no API need not watch its connections for clients that hang up.
     fn has_api(&self) -> bool {
         true

@@ -1,6 +1,7 @@
 //! The stores. Each subject is a trait that SQLite and ScyllaDB both implement, and one conformance suite holds
 //! them to the same answers. The traits ask only for what CQL does well: no joins, no offsets, conditional writes.
 
+pub mod audit;
 pub mod backup;
 pub mod clicks;
 pub mod codes;

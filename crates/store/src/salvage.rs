@@ -2,7 +2,7 @@
 //! condition fits nobody, and a scope grants nothing. [`crate::document`] keeps it through an edit.
 
 use firn_core::domain::{BlockedHost, DomainRecord};
-use firn_core::key::{ApiKey, Scope};
+use firn_core::key::Scope;
 use firn_core::link::{Origin, RedirectStatus, Tag};
 use firn_core::rule::Conditions;
 use firn_core::{Code, Domain, Link, UnixMillis};
@@ -64,7 +64,7 @@ impl Readable for Event {
     }
 }
 
-pub(crate) fn key(mut json: Value) -> Option<ApiKey> {
+pub(crate) fn key<T: DeserializeOwned>(mut json: Value) -> Option<T> {
     json.get_mut("scopes")?.as_array_mut()?.retain(fits::<Scope>);
     serde_json::from_value(json).ok()
 }

@@ -15,6 +15,9 @@ pub struct Api {
     /// With no final slash.
     pub base: String,
     pub key: String,
+    /// A session's cookie, which is then sent in place of the key.
+    pub cookie: Option<String>,
+    pub workspace: Option<String>,
 }
 
 #[derive(Debug)]
@@ -33,16 +36,42 @@ impl Api {
             .no_proxy()
             .tls_certs_only([])
             .timeout(Duration::from_secs(120));
-        Self { http: http.build().unwrap(), base: base.into(), key: key.into() }
+        Self {
+            http: http.build().unwrap(),
+            base: base.into(),
+            key: key.into(),
+            cookie: None,
+            workspace: None,
+        }
     }
 
     pub fn with_key(&self, key: &str) -> Self {
-        Self { key: key.into(), ..self.clone() }
+        Self { key: key.into(), cookie: None, workspace: None, ..self.clone() }
+    }
+
+    /// As the browser that got this answer to a sign-in.
+    pub fn with_session(&self, signed_in: &Answer) -> Self {
+        let cookies =
+            signed_in.headers.get_all("set-cookie").into_iter().filter_map(|line| line.to_str().ok());
+        let cookie = cookies
+            .filter_map(|line| line.split(';').next())
+            .find(|cookie| cookie.starts_with("firn_session="));
+        Self { cookie: Some(cookie.expect("a session's cookie").into()), workspace: None, ..self.clone() }
+    }
+
+    pub fn within(&self, workspace: &str) -> Self {
+        Self { workspace: Some(workspace.into()), ..self.clone() }
     }
 
     /// `path` is below `/api/v1`, like `/links`.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}/api/v1{path}", self.base)).bearer_auth(&self.key)
+        let request = self.http.request(method, format!("{}/api/v1{path}", self.base));
+        let request =
+            self.workspace.iter().fold(request, |request, name| request.header("Firn-Workspace", name));
+        match &self.cookie {
+            Some(cookie) => request.header("Cookie", cookie).header("Origin", &self.base),
+            None => request.bearer_auth(&self.key),
+        }
     }
 
     pub async fn get(&self, path: &str) -> Answer {

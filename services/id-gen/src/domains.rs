@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use firn_access::{Action, Actor, Denied, Resource};
-use firn_core::domain::{DomainRecord, HostName};
+use firn_core::domain::{DomainRecord, HostName, OwnedDomain, Ownership};
 use firn_core::field::Field;
-use firn_core::{Domain, UnixMillis};
+use firn_core::workspace::WorkspaceRecord;
+use firn_core::{Domain, UnixMillis, Workspace};
 use firn_directory::Directory;
 use firn_store::Swap;
 use firn_store::links::LinkStore;
 use firn_store::registry::Registry;
 use serde::Deserialize;
+use serde_json::json;
 use utoipa::ToSchema;
 
+use crate::audit::{Audit, By};
 use crate::destinations::Destinations;
 use crate::error::{Failure, Invalid, from_failures};
 use crate::loops::Loops;
@@ -26,6 +29,7 @@ pub(crate) struct Domains {
     pub registry: Registry,
     pub directory: Arc<Directory>,
     pub destinations: Destinations,
+    pub audit: Audit,
 }
 
 /// Only the fields that are sent change. `null` clears one.
@@ -44,6 +48,10 @@ pub(crate) struct DomainFields {
     #[serde(default)]
     #[schema(value_type = Option<bool>)]
     pub forward_not_found: Field<bool>,
+    /// Gives the domain to a workspace, or with `null` shares it with all. Only a server's admin may.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub workspace: Field<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -54,6 +62,8 @@ pub(crate) enum DomainError {
     Exists(HostName),
     #[error("the default domain cannot be removed; it follows --public-url")]
     IsDefault,
+    #[error("older replicas would ignore whose a domain is: once none runs, run `firn migrate --finish`")]
+    UpgradeUnfinished,
     #[error("a server holds at most {MAX_DOMAINS} domains")]
     TooMany,
     #[error(transparent)]
@@ -72,7 +82,7 @@ impl Domains {
         self.directory.catch_up().await?;
         let snapshot = self.directory.snapshot();
         let is_shown = |record: &&DomainRecord| {
-            !record.removed && actor.may(Action::ReadDomains, Resource::Domain(&record.domain)).is_ok()
+            !record.removed && self.directory.may(actor, Action::ReadDomains, &record.domain).is_ok()
         };
         Ok(snapshot.domains.values().chain([&snapshot.default_domain]).filter(is_shown).cloned().collect())
     }
@@ -85,9 +95,12 @@ impl Domains {
             Some(Domain::Named(name)) => snapshot.domains.get(&name).filter(|record| !record.removed),
             None => None,
         };
-        let record = record.ok_or_else(|| DomainError::NotFound(name.into()))?;
-        actor.may(Action::ReadDomains, Resource::Domain(&record.domain))?;
-        Ok(record.clone())
+        match record
+            .map(|record| self.directory.may(actor, Action::ReadDomains, &record.domain).map(|()| record))
+        {
+            None | Some(Err(Denied::Hidden)) => Err(DomainError::NotFound(name.into())),
+            Some(outcome) => Ok(outcome?.clone()),
+        }
     }
 
     /// One that was removed comes back, with its links and with the targets that `fields` leaves alone.
@@ -100,13 +113,22 @@ impl Domains {
         if self.directory.find_domain(&name) == Some(Domain::Default) {
             return Err(DomainError::Exists(name));
         }
-        self.write(actor, Domain::Named(name.clone()), |record| {
-            if !std::mem::take(&mut record.removed) {
-                return Err(DomainError::Exists(name.clone()));
-            }
-            Ok(self.apply(fields.clone(), record)?)
-        })
-        .await
+        // Until it is registered, this name's visitors reach the domain without `www.`.
+        if let Some(bare) = name
+            .as_str()
+            .strip_prefix("www.")
+            .and_then(|bare| self.directory.find_domain(&bare.parse().ok()?))
+            && self.directory.may(actor, Action::ManageDomains, &bare).is_err()
+        {
+            return Err(DomainError::Exists(name));
+        }
+        let add = |record: &mut DomainRecord| {
+            std::mem::take(&mut record.removed).then_some(()).ok_or_else(|| DomainError::Exists(name.clone()))
+        };
+        match self.write(actor, Domain::Named(name.clone()), "domain.added", fields, add).await {
+            Err(DomainError::Denied(Denied::Hidden)) => Err(DomainError::Exists(name)),
+            outcome => outcome,
+        }
     }
 
     pub async fn edit(
@@ -116,7 +138,7 @@ impl Domains {
         fields: DomainFields,
     ) -> Result<DomainRecord, DomainError> {
         let domain = self.get(actor, name).await?.domain;
-        self.write(actor, domain, |record| Ok(self.apply(fields.clone(), record)?)).await
+        self.write(actor, domain, "domain.edited", fields, |_| Ok(())).await
     }
 
     pub async fn remove(&self, actor: &Actor, name: &str) -> Result<(), DomainError> {
@@ -128,7 +150,7 @@ impl Domains {
             record.removed = true;
             Ok(())
         };
-        self.write(actor, domain, remove).await.map(drop)
+        self.write(actor, domain, "domain.removed", DomainFields::default(), remove).await.map(drop)
     }
 
     /// `change` sees a domain that was never registered as a removed one.
@@ -136,43 +158,98 @@ impl Domains {
         &self,
         actor: &Actor,
         domain: Domain,
+        action: &str,
+        fields: DomainFields,
         change: impl Fn(&mut DomainRecord) -> Result<(), DomainError>,
     ) -> Result<DomainRecord, DomainError> {
-        actor.may(Action::ManageDomains, Resource::Domain(&domain))?;
         loop {
-            let (revision, mut record) = match self.registry.get(domain.as_stored()).await? {
+            let stored = self.registry.get::<OwnedDomain>(domain.as_stored()).await?;
+            let (revision, old) = match stored {
                 Some(stored) => (Some(stored.revision), stored.record),
-                None if self.directory.snapshot().domains.len() >= MAX_DOMAINS => {
-                    return Err(DomainError::TooMany);
-                }
-                None => {
-                    let (removed, created_at) = (domain != Domain::Default, UnixMillis::now());
-                    (
-                        None,
-                        DomainRecord {
-                            domain: domain.clone(),
-                            created_at,
-                            removed,
-                            ..DomainRecord::default()
-                        },
-                    )
-                }
+                None => (None, self.unregistered(actor, &domain)?),
             };
-            change(&mut record)?;
-            let loops = Loops {
-                store: &*self.links,
-                destinations: &self.destinations,
-                links: Default::default(),
-                domain: Some(&record),
-            };
-            if let Some(circle) = loops.of_domain(&record).await? {
+            let (mut new, before) = (old.clone(), old.ownership());
+            actor.may(Action::ManageDomains, Resource::Domain(&domain, &before))?;
+            change(&mut new.record)?;
+            self.apply(fields.clone(), &mut new.record)?;
+            if let Some(workspace) = self.new_owner(actor, &fields.workspace, &before).await? {
+                let was_usable = revision.is_some() || domain == Domain::Default;
+                new.ownership = Some(Ownership { workspace, changed_hands: was_usable });
+            }
+            let (store, destinations) = (&*self.links, &self.destinations);
+            let loops = Loops { store, destinations, links: Default::default(), domain: Some(&new.record) };
+            if let Some(circle) = loops.of_domain(&new.record).await? {
                 return Err(circle.into());
             }
-            if self.registry.put(revision, &record).await? == Swap::Done {
+            if self.registry.put(revision, &new).await? == Swap::Done {
                 self.directory.announce().await;
-                return Ok(record);
+                self.record(actor, action, &old, &new).await?;
+                return Ok(new.record);
             }
         }
+    }
+
+    fn unregistered(&self, actor: &Actor, domain: &Domain) -> Result<OwnedDomain, DomainError> {
+        if self.directory.snapshot().domains.len() >= MAX_DOMAINS {
+            return Err(DomainError::TooMany);
+        }
+        let (removed, created_at) = (*domain != Domain::Default, UnixMillis::now());
+        let record = DomainRecord { domain: domain.clone(), created_at, removed, ..DomainRecord::default() };
+        let own = Some(actor.workspace().clone()).filter(|workspace| removed && !workspace.is_default());
+        Ok(OwnedDomain { record, ownership: own.map(|workspace| Ownership::of(Some(workspace))) })
+    }
+
+    /// `None` if it stays whose it is.
+    async fn new_owner(
+        &self,
+        actor: &Actor,
+        asked: &Field<String>,
+        now: &Ownership,
+    ) -> Result<Option<Option<Workspace>>, DomainError> {
+        let invalid = |cause: &dyn ToString| Invalid::new("workspace", cause.to_string());
+        let wanted = asked
+            .value()
+            .map(|name| name.parse::<Workspace>())
+            .transpose()
+            .map_err(|error| invalid(&error))?;
+        if *asked == Field::Absent || wanted == now.workspace {
+            return Ok(None);
+        }
+        actor.may(Action::ManageWorkspaces, Resource::Server)?;
+        if self.registry.upgrade_is_unfinished().await? {
+            return Err(DomainError::UpgradeUnfinished);
+        }
+        if let Some(name) = wanted.as_ref().filter(|name| !name.is_default())
+            && self.registry.get::<WorkspaceRecord>(name.as_str()).await?.is_none()
+        {
+            return Err(invalid(&format!("there is no workspace {name}")).into());
+        }
+        Ok(Some(wanted))
+    }
+
+    /// In the log of whoever had the domain, and of whoever has it now. A shared one's is that of `default`.
+    async fn record(
+        &self,
+        actor: &Actor,
+        action: &str,
+        old: &OwnedDomain,
+        new: &OwnedDomain,
+    ) -> Result<(), DomainError> {
+        let (before, after) = (old.ownership().workspace, new.ownership().workspace);
+        let changed = [
+            ("root_url", old.record.root_url != new.record.root_url),
+            ("not_found_url", old.record.not_found_url != new.record.not_found_url),
+            ("forward_not_found", old.record.forward_not_found != new.record.forward_not_found),
+            ("workspace", before != after),
+        ];
+        let fields: Vec<_> =
+            changed.into_iter().filter_map(|(field, differs)| differs.then_some(field)).collect();
+        let mut logs = Vec::from([before, after].map(Option::unwrap_or_default));
+        logs.dedup();
+        let (by, name) = (By::actor(actor), self.directory.domain_name(&new.record.domain));
+        let entries: Vec<_> =
+            logs.iter().map(|log| by.within(log).did(action, name, json!({ "fields": fields }))).collect();
+        Ok(self.audit.record(entries).await?)
     }
 
     fn apply(&self, fields: DomainFields, record: &mut DomainRecord) -> Result<(), Invalid> {

@@ -1,6 +1,6 @@
 //! What any operation can fail with. Each subject's own error includes these.
 
-use firn_access::NoTurn;
+use firn_access::{Action, Actor, Denied, NoTurn};
 use firn_core::Domain;
 use firn_directory::{Directory, ResolveError};
 use firn_store::{BoxError, StoreError};
@@ -55,6 +55,12 @@ pub(crate) enum Failure {
     Internal(BoxError),
 }
 
+impl From<firn_access::password::Busy> for Failure {
+    fn from(busy: firn_access::password::Busy) -> Self {
+        Self::Busy(busy.to_string())
+    }
+}
+
 impl Failure {
     pub fn internal(cause: impl Into<BoxError>) -> Self {
         Self::Internal(cause.into())
@@ -76,15 +82,17 @@ macro_rules! from_failures {
 }
 pub(crate) use from_failures;
 
-/// The domain that a caller names in `field`. None named is the default one.
-pub(crate) async fn domain_named<E: From<Invalid> + From<StoreError>>(
+/// The domain that a caller names in `field`, and may do `action` on. None named is the default one.
+pub(crate) async fn domain_named<E: From<Invalid> + From<StoreError> + From<Denied>>(
     directory: &Directory,
+    (actor, action): (&Actor, Action),
     field: &str,
     name: Option<&str>,
 ) -> Result<Domain, E> {
-    directory.resolve(name).await.map_err(|error| match error {
+    directory.resolve_for(actor, action, name).await.map_err(|error| match error {
         ResolveError::NotAHost(_) => Invalid::new(field, error).into(),
         ResolveError::Unregistered(_) => Invalid::new(field, error).because(Fault::UnknownDomain).into(),
+        ResolveError::Denied(denied) => denied.into(),
         ResolveError::Store(error) => error.into(),
     })
 }

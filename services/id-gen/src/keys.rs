@@ -3,25 +3,36 @@
 use std::sync::Arc;
 
 use firn_access::{Action, Actor, Denied, Resource, hash_secret, new_secret};
+use firn_api::auth::Authenticator;
 use firn_core::error::causes;
-use firn_core::key::{ApiKey, Scope};
-use firn_core::{Id, UnixMillis};
+use firn_core::key::{ApiKey, OwnedKey, Scope};
+use firn_core::person::Person;
+use firn_core::workspace::Role;
+use firn_core::{Id, UnixMillis, Workspace};
 use firn_directory::Directory;
-use firn_store::registry::Registry;
+use firn_store::StoreError;
+use firn_store::registry::{KeyUse, Registry};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
+use serde_json::json;
 use utoipa::ToSchema;
 
+use crate::audit::{Audit, By};
 use crate::error::{Failure, Invalid, domain_named, from_failures};
 use crate::ids::minter::Minter;
 use crate::names::name;
 
 const MAX_DOMAINS_A_KEY: usize = 100;
+const READS: usize = 16;
 const INDEX_AGAIN_AFTER: std::time::Duration = std::time::Duration::from_secs(60);
 
+#[derive(Clone)]
 pub(crate) struct Keys {
     pub registry: Registry,
     pub directory: Arc<Directory>,
     pub minter: Arc<Minter>,
+    pub auth: Arc<Authenticator>,
+    pub audit: Audit,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -51,20 +62,20 @@ pub(crate) enum KeyError {
 from_failures!(KeyError);
 
 impl Keys {
-    /// Oldest first.
+    /// Oldest first, each with when it was last used.
     pub async fn list(
         &self,
         actor: &Actor,
         after: Option<Id>,
         limit: usize,
-    ) -> Result<Vec<ApiKey>, KeyError> {
-        actor.may(Action::ManageKeys, Resource::Server)?;
-        Ok(self.registry.keys_after(after, limit).await?)
+    ) -> Result<Vec<(OwnedKey, Option<UnixMillis>)>, KeyError> {
+        actor.may(Action::ManageKeys, Resource::Workspace)?;
+        Ok(self.with_last_use(self.registry.keys_after(actor.workspace(), after, limit).await?).await?)
     }
 
     /// Also answers with the secret, which is not stored.
-    pub async fn create(&self, actor: &Actor, new: NewKey) -> Result<(ApiKey, String), KeyError> {
-        actor.may(Action::ManageKeys, Resource::Server)?;
+    pub async fn create(&self, actor: &Actor, new: NewKey) -> Result<(OwnedKey, String), KeyError> {
+        actor.may(Action::ManageKeys, Resource::Workspace)?;
         let (name, now) = (name("name", &new.name)?, UnixMillis::now());
         let mut scopes = new.scopes.unwrap_or_else(|| vec![Scope::Read, Scope::Write]);
         scopes.sort();
@@ -85,9 +96,15 @@ impl Keys {
                 .into());
             }
             for name in names {
-                domains
-                    .get_or_insert_with(Vec::new)
-                    .push(domain_named::<KeyError>(&self.directory, "domains", Some(&name)).await?);
+                domains.get_or_insert_with(Vec::new).push(
+                    domain_named::<KeyError>(
+                        &self.directory,
+                        (actor, Action::ReadLinks),
+                        "domains",
+                        Some(&name),
+                    )
+                    .await?,
+                );
             }
         }
         let (id, secret) = (self.minter.mint().await?, new_secret());
@@ -100,23 +117,121 @@ impl Keys {
             created_at: now,
             expires_at: new.expires_at,
         };
-        self.registry.set(&key).await?;
-        Ok((key, secret))
+        let (workspace, created_by) = (actor.workspace().clone(), Some(actor.name().into()));
+        let OwnedKey { owner, owner_name, .. } = actor.owned_key().clone();
+        let owned = OwnedKey { key, workspace, created_by, owner, owner_name };
+        self.registry.set(&owned).await?;
+        // Whoever takes a role away looks for the person's keys afterwards. So one of the two sees the other.
+        if let Some(owner) = owner
+            && self
+                .registry
+                .get::<Person>(&owner.to_string())
+                .await?
+                .and_then(|stored| stored.record.role_in(actor.workspace()))
+                != Some(Role::Admin)
+        {
+            self.registry.remove::<OwnedKey>(&owned.key.hash).await?;
+            return Err(Denied::MissingRole(Role::Admin).into());
+        }
+        let details = json!({ "id": id, "scopes": owned.key.scopes });
+        self.audit.record([By::actor(actor).did("key.created", &owned.key.name, details)]).await?;
+        Ok((owned, secret))
     }
 
     pub async fn revoke(&self, actor: &Actor, id: Id) -> Result<(), KeyError> {
-        actor.may(Action::ManageKeys, Resource::Server)?;
-        let key = self.registry.key_by_id(id).await?.ok_or_else(|| KeyError::NotFound(id.to_string()))?;
-        self.registry.remove::<ApiKey>(&key.hash).await?;
-        self.directory.announce().await;
+        actor.may(Action::ManageKeys, Resource::Workspace)?;
+        let found = self.registry.key_by_id(actor.workspace(), id).await?;
+        Ok(self.remove(&By::actor(actor), &found.ok_or_else(|| KeyError::NotFound(id.to_string()))?).await?)
+    }
+
+    pub async fn with_last_use(
+        &self,
+        keys: Vec<OwnedKey>,
+    ) -> Result<Vec<(OwnedKey, Option<UnixMillis>)>, StoreError> {
+        let cache = self.auth.sign_ins().keys();
+        let with_use = async |owned: OwnedKey| cache.last_use(owned.key.id).await.map(|at| (owned, at));
+        stream::iter(keys).map(with_use).buffered(READS).try_collect().await
+    }
+
+    pub async fn owned_by(&self, workspace: &Workspace, person: Id) -> Result<Vec<OwnedKey>, StoreError> {
+        let mut keys = self.registry.keys_after(workspace, None, usize::MAX).await?;
+        keys.retain(|owned| owned.owner == Some(person));
+        Ok(keys)
+    }
+
+    /// Leaves a person's keys no more than they may do themselves: with no role, it revokes them.
+    pub async fn hold_to_role(
+        &self,
+        by: &By,
+        workspace: &Workspace,
+        person: Id,
+        role: Option<Role>,
+    ) -> Result<(), StoreError> {
+        for owned in self.owned_by(workspace, person).await? {
+            let most = match role {
+                None => {
+                    self.remove(by, &owned).await?;
+                    continue;
+                }
+                Some(Role::Admin) => Scope::Admin,
+                Some(Role::Editor) => Scope::Write,
+                Some(Role::Author | Role::Viewer) => Scope::Read,
+            };
+            if owned.key.scopes.iter().any(|&scope| scope > most) {
+                self.change(by, &owned, "key.limited", |owned| owned.key.scopes = vec![most]).await?;
+            }
+        }
         Ok(())
+    }
+
+    /// So that it outlives its owner's leaving.
+    pub async fn take_over(&self, actor: &Actor, key: &OwnedKey) -> Result<(), StoreError> {
+        let taker = Some(actor.owned_key()).filter(|taker| taker.owner != key.owner);
+        let take = |owned: &mut OwnedKey| {
+            owned.owner = taker.and_then(|taker| taker.owner);
+            owned.owner_name = taker.and_then(|taker| taker.owner_name.clone());
+        };
+        self.change(&By::actor(actor), key, "key.kept", take).await
+    }
+
+    async fn change(
+        &self,
+        by: &By,
+        key: &OwnedKey,
+        action: &str,
+        change: impl Fn(&mut OwnedKey),
+    ) -> Result<(), StoreError> {
+        let apply = |owned: &mut OwnedKey| {
+            change(owned);
+            Ok::<_, StoreError>(())
+        };
+        let Some((_, OwnedKey { key, workspace, .. })) = self.registry.update(&key.key.hash, apply).await?
+        else {
+            return Ok(());
+        };
+        self.directory.announce().await;
+        self.audit
+            .record([by.within(&workspace).did(
+                action,
+                key.name,
+                json!({ "id": key.id, "scopes": key.scopes }),
+            )])
+            .await
+    }
+
+    async fn remove(&self, by: &By, OwnedKey { key, workspace, .. }: &OwnedKey) -> Result<(), StoreError> {
+        self.registry.remove::<OwnedKey>(&key.hash).await?;
+        self.directory.announce().await;
+        self.audit
+            .record([by.within(workspace).did("key.revoked", &key.name, json!({ "id": key.id }))])
+            .await?;
+        self.registry.remove::<KeyUse>(&key.id.to_string()).await.map(drop)
     }
 }
 
 /// Ends once the first release's keys can be found by ID like the rest.
 pub(crate) async fn index_old_keys(registry: Registry) -> anyhow::Result<()> {
-    let complain =
-        |error: &firn_store::StoreError| tracing::warn!(error = causes(error), "cannot index the keys yet");
+    let complain = |error: &StoreError| tracing::warn!(error = causes(error), "cannot index the keys yet");
     while !registry.index_keys().await.inspect_err(complain).unwrap_or(false) {
         tokio::time::sleep(INDEX_AGAIN_AFTER).await;
     }

@@ -1,8 +1,9 @@
-//! The write side: mints IDs and codes, and makes and manages the links that carry them.
+//! The write side: mints IDs and codes, and makes and manages the links that carry them, and the people who do.
 //!
 //! `api/` and `grpc/` are the ways in. They only translate: what happens is decided in the operations.
 
 mod api;
+mod audit;
 mod blocks;
 pub mod codes;
 mod destinations;
@@ -16,6 +17,7 @@ mod links;
 mod loops;
 mod names;
 mod operations;
+mod people;
 pub mod program;
 mod released;
 mod tags;
@@ -30,6 +32,7 @@ pub use api::openapi;
 pub use api::qr::qr_code;
 pub use links::LinkSettings;
 use operations::Operations;
+pub use people::PeopleSettings;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "IDs and links")]
@@ -55,10 +58,20 @@ struct IdGen {
 }
 
 pub async fn start(context: &Context, settings: IdGenSettings) -> anyhow::Result<Arc<dyn Service>> {
+    start_with(context, settings, PeopleSettings::default()).await
+}
+
+/// [`start`], with a choice of how people sign in.
+pub async fn start_with(
+    context: &Context,
+    settings: IdGenSettings,
+    people: PeopleSettings,
+) -> anyhow::Result<Arc<dyn Service>> {
     let ids = ids::Ids::start(context, &settings.ids).await?;
     let codes = codes::Codes::start(context, &settings.codes).await?;
     context.tasks.spawn_until_stop("indexing the keys", keys::index_old_keys(context.store.registry.clone()));
-    let operations = web::Data::new(Operations::new(context, ids.minter().clone(), codes, settings.links));
+    let operations =
+        web::Data::new(Operations::new(context, ids.minter().clone(), codes, settings.links, people)?);
     Ok(Arc::new(IdGen { ids, operations }))
 }
 
@@ -67,6 +80,10 @@ impl Service for IdGen {
     fn api(&self, routes: &mut ServiceConfig) {
         self.ids.api(routes);
         api::routes().mount(routes.app_data(self.operations.clone()));
+    }
+
+    fn open_routes(&self) -> Vec<(actix_web::http::Method, &'static str)> {
+        api::routes().open_ones()
     }
 
     fn quick_paths(&self) -> &'static [&'static str] {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use firn_runtime::Context;
 
+use crate::audit::Audit;
 use crate::blocks::Blocks;
 use crate::codes::Codes;
 use crate::destinations::Destinations;
@@ -12,6 +13,7 @@ use crate::ids::minter::Minter;
 use crate::import::Importer;
 use crate::keys::Keys;
 use crate::links::{LinkSettings, Links};
+use crate::people::{People, PeopleSettings};
 use crate::tags::Tags;
 
 pub(crate) struct Operations {
@@ -21,10 +23,19 @@ pub(crate) struct Operations {
     pub tags: Tags,
     pub keys: Keys,
     pub blocks: Blocks,
+    pub people: People,
+    pub audit: Audit,
 }
 
 impl Operations {
-    pub fn new(context: &Context, minter: Arc<Minter>, codes: Arc<Codes>, settings: LinkSettings) -> Self {
+    pub fn new(
+        context: &Context,
+        minter: Arc<Minter>,
+        codes: Arc<Codes>,
+        settings: LinkSettings,
+        people: PeopleSettings,
+    ) -> anyhow::Result<Self> {
+        let audit = Audit(context.store.registry.audit_log().clone());
         let (registry, directory) = (|| context.store.registry.clone(), || context.directory.clone());
         let destinations = Destinations { directory: directory(), schemes: settings.allow_schemes };
         let domains = Domains {
@@ -32,8 +43,15 @@ impl Operations {
             registry: registry(),
             directory: directory(),
             destinations: destinations.clone(),
+            audit: audit.clone(),
         };
-        let keys = Keys { registry: registry(), directory: directory(), minter: minter.clone() };
+        let keys = Keys {
+            registry: registry(),
+            directory: directory(),
+            minter: minter.clone(),
+            auth: context.auth.clone(),
+            audit: audit.clone(),
+        };
         let (store, bus) = (context.store.clone(), context.bus.clone());
         let geo = &context.settings.geo;
         let knows_countries = geo.geoip.is_some() || geo.country_header.is_some();
@@ -45,8 +63,10 @@ impl Operations {
             minter,
             codes,
             knows_countries,
+            audit: audit.clone(),
         });
-        Self {
+        Ok(Self {
+            people: People::new(context, people, links.clone(), keys.clone())?,
             importer: Arc::new(Importer {
                 links: links.clone(),
                 domains: domains.clone(),
@@ -54,10 +74,11 @@ impl Operations {
                 is_on_cql: context.settings.storage.store.is_some(),
             }),
             tags: Tags(links.clone()),
-            blocks: Blocks { registry: registry(), directory: directory() },
+            blocks: Blocks { registry: registry(), directory: directory(), audit: audit.clone() },
             links,
             domains,
             keys,
-        }
+            audit,
+        })
     }
 }

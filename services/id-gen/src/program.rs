@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use firn_runtime::Program;
 use firn_runtime::settings::{self, ServerSettings};
 
-use crate::IdGenSettings;
 use crate::ids::{Ids, WorkerId};
+use crate::{IdGenSettings, PeopleSettings};
 
 #[derive(clap::Parser)]
 #[command(version, about)]
@@ -20,13 +20,15 @@ struct Flags {
     start: firn_runtime::StartSettings,
     #[command(flatten)]
     service: IdGenSettings,
+    #[command(flatten)]
+    people: PeopleSettings,
 }
 
 impl Flags {
     fn problems(&self) -> Vec<String> {
         let missing =
             if self.ids_only { self.missing_for_ids_only() } else { self.server.missing_for_cluster() };
-        missing.into_iter().chain(self.service.problems()).collect()
+        missing.into_iter().chain(self.service.problems()).chain(self.people.problems()).collect()
     }
 
     fn missing_for_ids_only(&self) -> Vec<String> {
@@ -49,7 +51,7 @@ impl Flags {
 // Inlined so that it is compiled with its caller, which a quick build does not spend time optimising.
 #[inline]
 pub fn main() -> ExitCode {
-    let Flags { ids_only, server, start, service } = settings::parse(|_| true, Flags::problems);
+    let Flags { ids_only, server, start, service, people } = settings::parse(|_| true, Flags::problems);
     let program = Program {
         name: "firn-id-gen",
         settings: server,
@@ -60,7 +62,7 @@ pub fn main() -> ExitCode {
         Ok(vec![if ids_only {
             Ids::start(context, &service.ids).await?
         } else {
-            crate::start(context, service).await?
+            crate::start_with(context, service, people).await?
         }])
     }))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use firn_access::{Action, Actor, Denied, Lapsed, Resource};
 use firn_core::link::Tag;
 use firn_store::Swap;
+use firn_store::links::LinkQuery;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::error::{Failure, Invalid, from_failures};
@@ -38,12 +39,24 @@ pub(crate) enum TagError {
 from_failures!(TagError);
 
 impl Tags {
-    /// The first `limit` names beyond `after`. An actor who is held to some domains sees only their links' tags.
+    /// The first `limit` names beyond `after`. An actor who sees only some links sees only their tags.
     pub async fn list(&self, actor: &Actor, after: &str, limit: usize) -> Result<Vec<String>, TagError> {
-        let (store, domains) = (&self.0.store, actor.domains_for(Action::ReadLinks, None)?);
-        let mut names = store.links.tags(domains.as_deref(), after, limit).await?;
-        if actor.may(Action::ReadLinks, Resource::Server).is_ok() {
-            names.extend(store.registry.page::<Tag>(after, limit).await?.into_iter().map(|tag| tag.name));
+        actor.may(Action::ReadLinks, Resource::Any)?;
+        let (store, workspace, within) = (&self.0.store, actor.workspace(), actor.links());
+        let mut names: Vec<String>;
+        if within.owner.is_some() {
+            let pages = store.links.pages(within, LinkQuery { limit: PAGE, ..LinkQuery::default() });
+            names = pages
+                .map_ok(|links| Vec::from_iter(links.into_iter().flat_map(|link| link.tags)))
+                .try_concat()
+                .await?;
+            names.retain(|name| name.as_str() > after);
+        } else {
+            names = store.links.tags_within(workspace, actor.domains().as_deref(), after, limit).await?;
+            if actor.may(Action::ReadLinks, Resource::Workspace).is_ok() {
+                let registered = store.registry.page::<Tag>(&workspace.index_tag(after), limit).await?;
+                names.extend(registered.iter().filter_map(|tag| workspace.tag_of(&tag.name)).map(Into::into));
+            }
         }
         names.sort_unstable();
         names.dedup();
@@ -52,9 +65,9 @@ impl Tags {
     }
 
     pub async fn register(&self, actor: &Actor, tag: &str) -> Result<Tag, TagError> {
-        actor.may(Action::ManageTags, Resource::Server)?;
+        actor.may(Action::ManageTags, Resource::Workspace)?;
         let tag = Tag { name: name("name", tag)? };
-        match self.0.store.registry.put(None, &tag).await? {
+        match self.0.store.registry.put(None, &Tag { name: actor.workspace().index_tag(&tag.name) }).await? {
             Swap::Done => Ok(tag),
             Swap::Stale => Err(TagError::Exists),
         }
@@ -62,7 +75,7 @@ impl Tags {
 
     /// Also takes it off every link.
     pub async fn remove(&self, actor: &Actor, tag: &str) -> Result<(), TagError> {
-        actor.may(Action::ManageTags, Resource::Server)?;
+        actor.may(Action::ManageTags, Resource::Workspace)?;
         let tag = name("name", tag)?;
         let filter = LinkFilter { tag: Some(tag.clone()), ..LinkFilter::default() };
         let (mut was_carried, mut cursor) = (false, None);
@@ -81,7 +94,7 @@ impl Tags {
                 break;
             }
         }
-        let was_registered = self.0.store.registry.remove::<Tag>(&tag).await?;
+        let was_registered = self.0.store.registry.remove::<Tag>(&actor.workspace().index_tag(&tag)).await?;
         if was_registered || was_carried { Ok(()) } else { Err(TagError::NotFound(tag)) }
     }
 }

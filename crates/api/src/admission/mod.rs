@@ -3,6 +3,7 @@
 mod abandoned;
 mod places;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::pin::Pin;
 use std::task::{self, Poll};
 use std::time::Duration;
@@ -13,13 +14,15 @@ use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::middleware::Next;
 use actix_web::web::Bytes;
 use firn_access::Turns;
+use firn_access::attempts::network_of;
+use firn_core::Id;
 use parking_lot::Mutex;
 
 use self::abandoned::Watch;
 pub use self::abandoned::{note_socket, unless_abandoned};
 use self::places::{Place, Places};
 use crate::Problem;
-use crate::auth::{Caller, is_revoking};
+use crate::auth::{Caller, Stranger, is_revoking};
 
 /// Exports and other answers that hold a page in memory for as long as their client takes to read it.
 pub static DOWNLOADS: Turns = Turns::new("downloads", 32, 8, Duration::from_secs(30));
@@ -27,6 +30,8 @@ pub static DOWNLOADS: Turns = Turns::new("downloads", 32, 8, Duration::from_secs
 static PLACES: Mutex<Places> = Mutex::new(Places::new(1024));
 /// Apart from the rest, so that an admin can always end the key that fills those.
 static PLACES_FOR_REVOKING: Mutex<Places> = Mutex::new(Places::new(64));
+/// For the open routes, where each network has a share as a key has elsewhere.
+static PLACES_FOR_STRANGERS: Mutex<Places> = Mutex::new(Places::new(128));
 
 /// It comes after the key is checked, so that strangers cannot take the places.
 pub(crate) fn admit<B: MessageBody + 'static>(
@@ -60,6 +65,12 @@ pub(crate) fn admit<B: MessageBody + 'static>(
 
 fn take_place(request: &ServiceRequest, is_write: bool) -> Result<Place, Problem> {
     let extensions = request.extensions();
+    if let Some(stranger) = extensions.get::<Stranger>() {
+        let network = BuildHasherDefault::<DefaultHasher>::new().hash_one(stranger.address.map(network_of));
+        return Place::take(&PLACES_FOR_STRANGERS, Id::from_bits(network), is_write).map_err(|_| {
+            Problem::unavailable("overloaded", "too many are signing in at once; try again shortly")
+        });
+    }
     let caller = extensions.get::<Caller>();
     let caller = caller.ok_or_else(|| Problem::unauthorized("missing_key", "this route needs an API key"))?;
     let places = if is_revoking(request, &caller.0) { &PLACES_FOR_REVOKING } else { &PLACES };

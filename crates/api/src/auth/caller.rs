@@ -14,7 +14,7 @@ use firn_core::key::{ApiKey, Scope};
 
 use crate::Problem;
 
-/// A valid key.
+/// A valid key. Such a service knows nothing of workspaces or people, so it is only for keys of the default workspace.
 #[derive(Debug, Clone)]
 pub struct Caller(pub(crate) Actor);
 
@@ -31,6 +31,9 @@ impl Caller {
     }
 
     pub fn require(&self, scope: Scope) -> Result<(), Problem> {
+        if !self.0.workspace().is_default() {
+            return Err(Denied::NotServerAdmin.into());
+        }
         Ok(self.allows(scope).then_some(()).ok_or(Denied::MissingScope(scope))?)
     }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use smol_str::SmolStr;
+
 use super::location;
 use super::rules::{self, Visitor};
 use crate::link::{RedirectStatus, State};
@@ -18,6 +20,8 @@ pub struct Target {
     status: RedirectStatus,
     forward_query: bool,
     pub forward_path: bool,
+    /// Empty in the default workspace.
+    counted_under: SmolStr,
     /// Only if some visit may be answered differently from another.
     conditional: Option<Box<Link>>,
 }
@@ -48,6 +52,10 @@ pub struct Choice<'a> {
 impl From<Link> for Target {
     fn from(link: Link) -> Self {
         let Link { id, redirect_status: status, forward_query, forward_path, .. } = link;
+        let counted_under = match link.workspace.is_default() {
+            true => SmolStr::default(),
+            false => link.workspace.part_of(&link.domain).as_stored().into(),
+        };
         let is_plain = !(link.deleted || link.disabled)
             && link.starts_at.or(link.expires_at).is_none()
             && link.max_clicks.is_none()
@@ -59,11 +67,17 @@ impl From<Link> for Target {
         } else {
             (link.url.clone(), Some(Box::new(Link { title: None, tags: Vec::new(), ..link })))
         };
-        Self { id, url, status, forward_query, forward_path, conditional }
+        Self { id, url, status, forward_query, forward_path, counted_under, conditional }
     }
 }
 
 impl Target {
+    /// What its clicks name in place of their domain: see [`Workspace::part_of`](crate::Workspace::part_of).
+    #[inline]
+    pub fn counted_under(&self) -> Option<&str> {
+        Some(self.counted_under.as_str()).filter(|part| !part.is_empty())
+    }
+
     pub fn max_clicks(&self) -> Option<u64> {
         self.conditional.as_ref()?.max_clicks
     }

@@ -6,7 +6,7 @@ import { button, copyButton } from "../ui/buttons.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { pageTabs } from "../ui/layout.js";
-import { badges, destination, shortName, siteMark, tags, warnings } from "./parts.js";
+import { badges, destination, maker, shortName, siteMark, tags, warnings } from "./parts.js";
 import { showQr } from "./qr.js";
 
 export const backToLinks = () => h("a", { class: "back", href: href("") }, icon("back"), "Links");
@@ -25,7 +25,7 @@ export function linkHead(link, current) {
         "div",
         "link-text",
         h("div", "line wraps", h("h1", "short", shortName(link)), badges(link), tags(link, 5)),
-        h("div", "line", link.title && h("span", "link-title clip", link.title), destination(link)),
+        h("div", "line", link.title && h("span", "link-title clip", link.title), destination(link), maker(link)),
       ),
       !link.deleted &&
         h(

@@ -1,4 +1,4 @@
-// Which key changed what, and when.
+// Who changed what, and when.
 
 import { api, linkOf, linkPath } from "../api.js";
 import { dateTime } from "../format.js";
@@ -23,6 +23,8 @@ const FIELDS = {
   password: "Password",
   rules: "Rules",
   imported_clicks: "Imported clicks",
+  workspace: "Workspace",
+  owner: "Owner",
 };
 
 /** @type {Record<string, string>} */

@@ -181,7 +181,7 @@ function nothing(filter) {
     );
   }
   if (!may.write()) return empty("link", "No links yet", "They appear here once someone makes them.");
-  const importing = h("a", { class: "button", href: href("import") }, "Import links");
+  const importing = may.import() && h("a", { class: "button", href: href("import") }, "Import links");
   return empty(
     "link",
     "No links yet",

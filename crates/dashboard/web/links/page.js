@@ -23,13 +23,21 @@ export function linksPage(view) {
   const loadTags = () => tagNames(view.signal).then(scope.setTags, () => scope.setTags([]));
   const list = new LinkList(view.signal, loadTags);
   const search = searchBox(view.signal);
+  const everyones = h("a", "button", icon("person"), "One maker’s links", icon("close"));
 
   /** @param {URLSearchParams} next */
   function show(next) {
     query = next;
     if (search.value.trim() !== (query.get("q") ?? "")) search.value = query.get("q") ?? "";
     scope.show(query);
-    list.load({ q: query.get("q"), tag: query.get("tag"), domain: query.get("domain") });
+    list.load({
+      q: query.get("q"),
+      tag: query.get("tag"),
+      domain: query.get("domain"),
+      created_by: query.get("created_by"),
+    });
+    everyones.hidden = !query.has("created_by");
+    everyones.href = hrefWith({ created_by: null });
   }
   view.follow(show);
   show(query);
@@ -37,9 +45,15 @@ export function linksPage(view) {
 
   /** @param {string} format @param {string} name @returns {import("../ui/menu.js").Item} */
   const exporting = (format, name) => ({
-    label: `${query.has("tag") || query.has("domain") ? `Links of ${query.get("tag") ?? query.get("domain")}` : "All links"} as ${name}`,
+    label: `${query.has("tag") || query.has("domain") ? `Links of ${query.get("tag") ?? query.get("domain")}` : query.has("created_by") ? "This maker’s links" : "All links"} as ${name}`,
     icon: "file",
-    run: () => download(`links.${format}`, "export", { format, tag: query.get("tag"), domain: query.get("domain") }),
+    run: () =>
+      download(`links.${format}`, "export", {
+        format,
+        tag: query.get("tag"),
+        domain: query.get("domain"),
+        created_by: query.get("created_by"),
+      }),
   });
   return [
     pageHead(
@@ -56,6 +70,7 @@ export function linksPage(view) {
       "toolbar",
       h("div", "with-icon search", icon("search"), search, h("kbd", { "aria-hidden": true }, "/")),
       scope.elements,
+      everyones,
     ),
     list.element,
   ];

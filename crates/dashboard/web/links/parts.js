@@ -2,6 +2,7 @@
 
 import { href, linkHref } from "../address.js";
 import { bare, count, dateTime, number } from "../format.js";
+import { session } from "../session.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { monogram, tagChip } from "../ui/layout.js";
@@ -70,4 +71,16 @@ export function tags(link, most) {
     rest.length > 0 &&
       h("a", { class: "badge", href: linkHref("edit", link), title: rest.join(", ") }, `+${rest.length}`),
   ];
+}
+
+/** Who made it, as a way to the rest of their links. @param {Link} link */
+export function maker({ created_by, owner }) {
+  // Someone who has only ever used their one key knows.
+  if (!created_by || (created_by === session.me.name && !session.me.account && !owner)) return null;
+  const whose = owner && owner.name !== created_by ? `, owned by ${owner.name}` : "";
+  return h(
+    "a",
+    { class: "hint clip maker", href: href("", { created_by: owner?.id ?? created_by }) },
+    `by ${created_by}${whose}`,
+  );
 }

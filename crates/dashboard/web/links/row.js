@@ -1,5 +1,6 @@
 import { linkHref } from "../address.js";
 import { ago, bare, compact, count, dateTime, number } from "../format.js";
+import { askToMove, destinations } from "../people/workspaces.js";
 import { go } from "../router.js";
 import { may } from "../session.js";
 import { copyButton } from "../ui/buttons.js";
@@ -7,7 +8,7 @@ import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { menuButton } from "../ui/menu.js";
 import { deleteRows, setDisabled } from "./bulk.js";
-import { badges, destination, shortName, siteMark, tags } from "./parts.js";
+import { badges, destination, maker, shortName, siteMark, tags } from "./parts.js";
 import { showQr } from "./qr.js";
 
 export class LinkRow {
@@ -45,7 +46,7 @@ export class LinkRow {
     fill(
       this.#text,
       h("div", "line", name, copyButton(link.short_url, bare(link.short_url)), badges(link)),
-      h("div", "line", link.title && h("span", "link-title clip", link.title), destination(link)),
+      h("div", "line", link.title && h("span", "link-title clip", link.title), destination(link), maker(link)),
     );
     fill(this.#tags, tags(link, 2));
   }
@@ -74,6 +75,11 @@ export class LinkRow {
         label: link.disabled ? "Enable" : "Disable",
         icon: link.disabled ? "play" : "pause",
         run: () => setDisabled(list, [this], !link.disabled),
+      },
+      destinations().length > 0 && {
+        label: "Move to another workspace",
+        icon: "people",
+        run: () => askToMove(link, () => list.edited([this])),
       },
       writes && { label: "Delete", icon: "trash", danger: true, run: () => deleteRows(list, [this]) },
     ];

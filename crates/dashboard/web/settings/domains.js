@@ -1,10 +1,10 @@
 import { href } from "../address.js";
 import { bare } from "../format.js";
-import { may, reloadDomains, session } from "../session.js";
+import { hasWorkspaces, may, reloadDomains, session } from "../session.js";
 import { iconButton } from "../ui/buttons.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { checkbox, field, input, urlInput } from "../ui/form.js";
+import { asOptions, checkbox, field, input, select, urlInput } from "../ui/form.js";
 import { table } from "../ui/layout.js";
 import { addButton, change, removeButton, settingsFrame } from "./frame.js";
 
@@ -35,20 +35,22 @@ function cells(domain) {
       h("a", { class: "strong", href: href("", { domain: name }) }, domain.display_name),
       domain.unservable && h("span", "badge warn", "Visits never reach Firn"),
       domain.default && h("span", "badge info", "Default"),
+      hasWorkspaces() && !domain.workspace && h("span", "badge", "Shared"),
     ),
     target("root_url"),
     target("not_found_url"),
-    may.administer() && [
-      !domain.default &&
-        removeButton({
-          verb: "Remove",
-          name,
-          path: `domains/${encodeURIComponent(name)}`,
-          done: "The domain is removed.",
-          warning,
-        }),
-      iconButton("edit", `Edit ${name}`, () => edit(domain)),
-    ],
+    may.administer() &&
+      (domain.workspace !== null || may.manageServer()) && [
+        !domain.default &&
+          removeButton({
+            verb: "Remove",
+            name,
+            path: `domains/${encodeURIComponent(name)}`,
+            done: "The domain is removed.",
+            warning,
+          }),
+        iconButton("edit", `Edit ${name}`, () => edit(domain)),
+      ],
   ];
 }
 
@@ -62,16 +64,24 @@ function edit(domain) {
     domain?.forward_not_found ?? false,
     "So that your old shortener can answer it.",
   );
+  const owners = asOptions(session.workspaces.map(({ name }) => name));
+  const owner = select(
+    "workspace",
+    [["", "Every workspace"], ...owners],
+    domain ? (domain.workspace ?? "") : session.me.workspace,
+  );
+  const mayGive = hasWorkspaces() && may.manageServer();
   function action() {
+    const whose = mayGive && { workspace: owner.value || null };
     const json = {
       root_url: root.value.trim() || null,
       not_found_url: notFound.value.trim() || null,
       forward_not_found: forward.control.checked,
     };
-    if (domain) return change("Saved.", "PATCH", `domains/${encodeURIComponent(domain.name)}`, json);
+    if (domain) return change("Saved.", "PATCH", `domains/${encodeURIComponent(domain.name)}`, { ...json, ...whose });
     // A domain that comes back keeps the targets that are left empty here.
     const given = Object.fromEntries(Object.entries(json).filter(([, value]) => value));
-    return change("The domain is added.", "POST", "domains", { ...given, name: name.value });
+    return change("The domain is added.", "POST", "domains", { ...given, ...whose, name: name.value });
   }
   ask(
     { title: domain ? `Edit ${domain.name}` : "Add a domain", verb: domain ? "Save" : "Add", action },
@@ -79,5 +89,7 @@ function edit(domain) {
     field("Home page leads to", root, "Optional. For visitors who type the domain alone."),
     field("Unknown codes lead to", notFound, "Optional. Without it, they see a “not found” page."),
     forward.element,
+    mayGive &&
+      field("Who may make links on it", owner, "Links that are on it already stay where they are, and go on working."),
   );
 }

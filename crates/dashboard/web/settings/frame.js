@@ -4,11 +4,12 @@ import { href } from "../address.js";
 import { api } from "../api.js";
 import { reload } from "../router.js";
 import { may } from "../session.js";
-import { button, iconButton } from "../ui/buttons.js";
-import { ask } from "../ui/dialog.js";
+import { button, copyButton, iconButton } from "../ui/buttons.js";
+import { ask, dialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { pageHead, pageTabs } from "../ui/layout.js";
+import { notice } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
 
 /** What to say after a change. @typedef {string | (() => Promise<string>)} Done */
@@ -23,8 +24,10 @@ export function settingsFrame(current, about, action, content) {
     pageTabs("Settings", [
       tab("domains", "Domains"),
       tab("tags", "Tags"),
+      isAdmin && tab("members", "Members"),
       isAdmin && tab("keys", "API keys"),
-      isAdmin && tab("blocked", "Blocked hosts"),
+      may.manageServer() && tab("blocked", "Blocked hosts"),
+      isAdmin && tab("audit", "Audit log"),
     ]),
     h("div", "card", h("div", "card-head", h("p", "hint", about), action), content),
   ];
@@ -51,3 +54,13 @@ export const removeButton = ({ verb, name, path, done, warning }) =>
       h("p", null, warning),
     ),
   );
+
+/** For what is shown only once. @param {string} title @param {string} secret @param {string} warning */
+export function showSecret(title, secret, warning) {
+  const copy = copyButton(secret, title, "primary");
+  // So Enter copies it, and does not close the dialog on it.
+  copy.dataset.first = "";
+  const content = h("div", "stack", h("div", "secret", h("code", null, secret), copy), notice(warning, "warn"));
+  // After the dialog that asked has closed, which would otherwise take the focus back.
+  setTimeout(() => dialog(title, content));
+}

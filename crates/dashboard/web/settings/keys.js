@@ -1,13 +1,12 @@
 import { ApiError, everyItem } from "../api.js";
-import { date } from "../format.js";
+import { ago, date } from "../format.js";
 import { session } from "../session.js";
-import { copyButton } from "../ui/buttons.js";
-import { ask, dialog } from "../ui/dialog.js";
+import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { asOptions, field, input, select, timeInput, toggles } from "../ui/form.js";
 import { table } from "../ui/layout.js";
-import { empty, notice } from "../ui/states.js";
-import { addButton, change, removeButton, settingsFrame } from "./frame.js";
+import { empty } from "../ui/states.js";
+import { addButton, change, removeButton, settingsFrame, showSecret } from "./frame.js";
 
 /** The widest first. @type {[scope: string, label: string][]} */
 const ACCESS = [
@@ -25,14 +24,10 @@ export async function keysPage({ signal }) {
     addButton("Create a key", () => create(keys)),
     keys.length
       ? table(
-          ["Name", "Access", "Domains", "Created", "Expires", ""],
+          ["Name", "Access", "Domains", "Created", "Last used", "Expires", ""],
           keys.map((key) => cells(key, namesakes(keys, key.name) > 1)),
         )
-      : empty(
-          "key",
-          "No keys yet",
-          "Give each person and program its own, so that a link’s history says who changed it.",
-        ),
+      : empty("key", "No keys yet", "Give each program its own, so that a link’s history says which one changed it."),
   );
 }
 
@@ -41,7 +36,7 @@ const namesakes = (keys, name) =>
   ["admin", ...keys.map((key) => key.name)].filter((other) => other.toLowerCase() === name.trim().toLowerCase()).length;
 
 /** @param {Key} key @param {boolean} sharesName */
-function cells({ id, name: ownName, scopes, domains, created_at, expires_at }, sharesName) {
+function cells({ id, name: ownName, scopes, domains, created_at, created_by, last_used_at, expires_at }, sharesName) {
   const name = sharesName ? `${ownName} (ID ${id})` : ownName;
   const isOwn = id === session.me.id;
   const warning = isOwn
@@ -52,7 +47,8 @@ function cells({ id, name: ownName, scopes, domains, created_at, expires_at }, s
     h("div", "line wraps", h("strong", null, name), isOwn && h("span", "badge info", "Yours")),
     ACCESS.find(([scope]) => scopes.some((held) => held === scope))?.[1],
     domains?.join(", ") ?? "All",
-    date(created_at),
+    [date(created_at), created_by && h("div", "hint", `by ${created_by}`)],
+    last_used_at ? ago(last_used_at) : h("span", "hint", "Not seen"),
     hasExpired ? h("span", "badge warn", "Expired") : expires_at ? date(expires_at) : "Never",
     removeButton({ verb: "Revoke", name, path: `keys/${id}`, done: "The key is revoked.", warning }),
   ];
@@ -60,7 +56,7 @@ function cells({ id, name: ownName, scopes, domains, created_at, expires_at }, s
 
 /** @param {Key[]} keys */
 function create(keys) {
-  const name = input("name", "", { required: true, placeholder: "Marketing team" });
+  const name = input("name", "", { required: true, placeholder: "Newsletter tool" });
   const access = select("scopes", ACCESS, "write");
   const domains = toggles("domains", "Only these domains", asOptions(session.domains.map((domain) => domain.name)), []);
   domains.element.append(
@@ -77,14 +73,7 @@ function create(keys) {
       expires_at: expires.value(),
     };
     const { key } = await change("The key is created.", "POST", "keys", json);
-    const copy = copyButton(key, "the key", "primary");
-    // So Enter copies the key, and does not close the dialog on it.
-    copy.dataset.first = "";
-    const secret = h("div", "secret", h("code", null, key), copy);
-    // After the first dialog has closed, which would otherwise take the focus back.
-    setTimeout(() =>
-      dialog("Your new key", h("div", "stack", secret, notice("Copy it now. It is never shown again.", "warn"))),
-    );
+    showSecret("Your new key", key, "Copy it now. It is never shown again.");
   }
   ask(
     { title: "Create a key", verb: "Create", action },

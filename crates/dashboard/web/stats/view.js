@@ -1,6 +1,7 @@
 // The one reading of the address, which the page, its links and its downloads all go by.
 
 import { ZONE } from "../format.js";
+import { may } from "../session.js";
 import { calendarOf } from "./calendar.js";
 import { DIMENSIONS, filtersOf } from "./dimensions.js";
 import { rangeOf } from "./range.js";
@@ -29,7 +30,7 @@ export function viewOf(query) {
     question: { code, tag, domain, ...Object.fromEntries(filters), ...during(range) },
     hasTop: !code,
     /** An unknown code belongs to no link, and nothing is kept about who asked for it. */
-    misses: code || tag || filters.length ? undefined : { domain, ...during(range) },
+    misses: code || tag || filters.length || !may.readMisses(domain) ? undefined : { domain, ...during(range) },
   };
 }
 

@@ -28,6 +28,9 @@ enum Action {
         name: String,
         #[command(flatten)]
         targets: Targets,
+        /// Let every workspace make links on it
+        #[arg(long)]
+        shared: bool,
     },
     /// Change where a domain's / and its unknown codes lead
     Edit {
@@ -37,6 +40,12 @@ enum Action {
         /// Fields to clear, with commas between, such as root-url
         #[arg(long, value_name = "FIELDS", value_delimiter = ',')]
         clear: Vec<String>,
+        /// Let every workspace make links on it
+        #[arg(long, conflicts_with = "give_to")]
+        shared: bool,
+        /// Let only this workspace make links on it. The links of others stay theirs, and go on working
+        #[arg(long, value_name = "WORKSPACE")]
+        give_to: Option<String>,
     },
     /// Make a domain answer 410. Its links are kept, and adding it again brings them back
     Remove { name: String },
@@ -68,8 +77,9 @@ impl Domains {
                     "This key reaches no domain.",
                 )
             }),
-            Action::Add { name, targets } => {
+            Action::Add { name, targets, shared } => {
                 let mut body = given(&targets)?;
+                body.extend(shared.then(|| ("workspace".into(), Value::Null)));
                 body.insert("name".into(), name.into());
                 let domain: Value = client.json(client.post("/domains").json(&body)).await?;
                 self.output.show(&domain, |domain| {
@@ -78,9 +88,10 @@ impl Domains {
                     format!("Added {name}. Point its DNS at this server, then use `firn shorten URL --domain {name}`.")
                 })
             }
-            Action::Edit { name, targets, clear } => {
+            Action::Edit { name, targets, clear, shared, give_to } => {
                 let mut body = given(&targets)?;
                 body.extend(cleared(&clear));
+                body.extend((shared || give_to.is_some()).then(|| ("workspace".into(), give_to.into())));
                 self.output.show(&client.json(one(Method::PATCH, &name).json(&body)).await?, |domain| {
                     warn_of_targets(domain);
                     record(&for_people(domain))

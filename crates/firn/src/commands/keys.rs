@@ -68,7 +68,7 @@ impl Keys {
                 super::admin_key::rotate(file, &self.connection, &self.output).await
             }
             Action::List => self.output.show(&client()?.list_all("/keys").await?, |page| {
-                let fields = ["id", "name", "scopes", "domains", "expires_at"];
+                let fields = ["id", "name", "scopes", "domains", "expires_at", "created_by", "last_used_at"];
                 listing(
                     &page.items,
                     &fields,

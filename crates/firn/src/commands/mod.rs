@@ -1,6 +1,7 @@
 //! The command line.
 
 mod admin_key;
+mod audit;
 mod backup;
 mod blocked;
 mod dead_letters;
@@ -12,6 +13,7 @@ mod id;
 mod import;
 mod keys;
 mod links;
+mod members;
 mod migrate;
 mod restore;
 mod secrets;
@@ -19,6 +21,7 @@ mod serve;
 mod shards;
 mod shorten;
 mod stats;
+mod workspaces;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -53,6 +56,12 @@ enum Command {
     Keys(keys::Keys),
     /// List, add, edit and remove domains
     Domains(domains::Domains),
+    /// List and add workspaces, which keep teams apart
+    Workspaces(workspaces::Workspaces),
+    /// Invite, list, change and remove people
+    Members(members::Members),
+    /// Show who signed in, and who changed what
+    Audit(audit::Audit),
     /// Block destination hosts, one by one or from a file
     Blocked(blocked::Blocked),
     /// Save everything to one file
@@ -81,7 +90,7 @@ impl Cli {
 
     pub fn problems(&self) -> Vec<String> {
         match &self.command {
-            Command::Serve(serve) => serve.id_gen.problems(),
+            Command::Serve(serve) => [serve.id_gen.problems(), serve.people.problems()].concat(),
             _ => Vec::new(),
         }
     }
@@ -98,6 +107,9 @@ impl Cli {
             Command::Id(command) => block_on(command.run()),
             Command::Keys(command) => block_on(command.run()),
             Command::Domains(command) => block_on(command.run()),
+            Command::Workspaces(command) => block_on(command.run()),
+            Command::Members(command) => block_on(command.run()),
+            Command::Audit(command) => block_on(command.run()),
             Command::Blocked(command) => block_on(command.run()),
             Command::Backup(command) => block_on(command.run()),
             Command::Restore(command) => block_on(command.run()),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use firn_analytics::AnalyticsSettings;
-use firn_id_gen::IdGenSettings;
+use firn_id_gen::{IdGenSettings, PeopleSettings};
 use firn_redirect::RedirectSettings;
 use firn_runtime::settings::ServerSettings;
 use firn_runtime::{Context, Program, Service};
@@ -15,6 +15,8 @@ pub struct Serve {
     pub server: ServerSettings,
     #[command(flatten)]
     pub id_gen: IdGenSettings,
+    #[command(flatten)]
+    pub people: PeopleSettings,
     #[command(flatten)]
     pub redirect: RedirectSettings,
     #[command(flatten)]
@@ -33,7 +35,7 @@ impl Serve {
     /// They drain in this order too, so analytics is still there for redirect's last clicks.
     pub async fn start(&self, context: &Context) -> Result<Vec<Arc<dyn Service>>> {
         Ok(vec![
-            firn_id_gen::start(context, self.id_gen.clone()).await?,
+            firn_id_gen::start_with(context, self.id_gen.clone(), self.people.clone()).await?,
             firn_redirect::start(context, self.redirect.clone()).await?,
             firn_analytics::start(context, self.analytics.clone()).await?,
         ])

@@ -8,6 +8,7 @@ mod dashboard;
 mod formats;
 mod ids;
 mod links;
+mod people;
 mod redirects;
 mod server;
 mod transfer;

@@ -41,6 +41,10 @@ pub(crate) fn services(
             context.settings.trusted_proxies.clone(),
             context.settings.cors_origins.clone(),
             services.iter().flat_map(|service| service.quick_paths()).copied().collect(),
+        )
+        .for_browsers(
+            context.directory.public_url().origin().into(),
+            services.iter().flat_map(|service| service.open_routes()).collect(),
         );
         let api = firn_api::scope(api, &|routes| services.iter().for_each(|service| service.api(routes)));
         let health = context.health.clone();

@@ -17,6 +17,8 @@ const MAX_NAME_BYTES: usize = 1000;
 /// Several times what Firn's own hashes ask for: KiB of memory, passes and lanes.
 const MAX_HASH_COSTS: [(&str, u64); 3] = [("m", 128 << 10), ("t", 16), ("p", 16)];
 
+const COSTLY_HASH: &str = "has a password hash that would take too much memory or time to check";
+
 #[derive(Default)]
 pub(super) struct Check {
     /// Digests of what must be unique, which take less memory than the names do.
@@ -42,6 +44,19 @@ impl Check {
             Part::BlockedHost(host) => self.record(host.value()),
             Part::BlockList(part) => self.record(part.value()),
             Part::Tag(tag) => self.record(tag.value()),
+            Part::Workspace(workspace) => self.record(workspace.value()),
+            Part::Person(person) if !person.value().password_hash.as_deref().is_none_or(is_affordable) => {
+                Err(damaged(format!("the person {} {COSTLY_HASH}", person.value().id)))
+            }
+            Part::Person(person) => self.record(person.value()),
+            Part::Login(login) => self.record(login.value()),
+            Part::Member(member) => self.record(member.value()),
+            Part::Invitation(invitation) => self.record(invitation.value()),
+            Part::MovedLink(moved) => self.record(moved.value()),
+            Part::KeyUse(used) => self.record(used.value()),
+            Part::Audit(entry) => is_name(entry.value().workspace.as_str())
+                .then_some(())
+                .ok_or_else(|| damaged("an entry of the audit log names no workspace")),
             Part::Statistics(chunk) => self.statistics.chunk(&chunk).map_err(damaged),
             Part::Ids(state) => {
                 self.ids.replace(state).map_or(Ok(()), |_| Err(damaged("it has two ID states")))
@@ -57,15 +72,16 @@ impl Check {
 
     fn link(&mut self, link: &Link) -> Result<(), BackupError> {
         let (domain, code) = (link.domain.as_stored(), link.code.as_str());
-        let mut names = [domain, code].into_iter().chain(link.tags.iter().map(String::as_str));
+        let mut names =
+            [domain, code, link.workspace.as_str()].into_iter().chain(link.tags.iter().map(String::as_str));
         let checked = if !self.is_new((domain, code)) {
             Err("comes twice".into())
         } else if !self.is_new(link.id) {
             Err(format!("has the ID of another link, {}", link.id))
         } else if !names.all(is_name) {
-            Err("has a domain, a code or a tag that is empty or too long".into())
+            Err("has a domain, a code, a workspace or a tag that is empty or too long".into())
         } else if !link.password_hash.as_deref().is_none_or(is_affordable) {
-            Err("has a password hash that would take too much memory or time to check".into())
+            Err(COSTLY_HASH.into())
         } else {
             link.destinations().try_for_each(check_url)
         };

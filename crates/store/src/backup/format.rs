@@ -4,10 +4,13 @@ use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use firn_core::audit::AuditEntry;
 use firn_core::block_list::BlockListPart;
 use firn_core::domain::{BlockedHost, DomainRecord};
-use firn_core::key::ApiKey;
+use firn_core::key::OwnedKey;
 use firn_core::link::Tag;
+use firn_core::person::{Invitation, Person};
+use firn_core::workspace::WorkspaceRecord;
 use firn_core::{Link, UnixMillis};
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
@@ -20,10 +23,11 @@ use serde_json::value::RawValue;
 use super::BackupError;
 use crate::document::{Document, Readable};
 use crate::links::Event;
+use crate::registry::{KeyUse, Login, Member, MovedLink};
 use crate::workers::IdState;
 
 /// Raised when an older Firn would lose something by restoring what a newer one saved.
-/// Version 2 adds block lists and shards, and a backup that has neither is saved as version 1.
+/// Version 2 adds block lists, shards, people and the audit log. A backup that has none of them is saved as version 1.
 const VERSION: u32 = 2;
 const MIB: u64 = 1 << 20;
 const MAX_LINE_BYTES: u64 = 16 * MIB;
@@ -45,10 +49,19 @@ struct Header {
 pub(super) enum Part<'a> {
     Link(#[serde(borrow)] Box<SavedLink<'a>>),
     Domain(Document<DomainRecord>),
-    Key(Document<ApiKey>),
+    Key(Document<OwnedKey>),
     BlockedHost(Document<BlockedHost>),
     BlockList(Document<BlockListPart>),
     Tag(Document<Tag>),
+    Workspace(Document<WorkspaceRecord>),
+    /// Without their sessions.
+    Person(Box<Document<Person>>),
+    Login(Document<Login>),
+    Member(Document<Member>),
+    Invitation(Document<Invitation>),
+    MovedLink(Document<MovedLink>),
+    KeyUse(Document<KeyUse>),
+    Audit(Document<AuditEntry>),
     /// A chunk of the click store's own, which has its own version.
     Statistics(#[serde(serialize_with = "to_base64", deserialize_with = "from_base64")] Vec<u8>),
     Ids(IdState),
@@ -134,8 +147,8 @@ impl Contents {
             Part::BlockedHost(_) => self.blocked_hosts += 1,
             Part::Tag(_) => self.registered_tags += 1,
             Part::Statistics(_) => self.statistics_chunks += 1,
-            Part::BlockList(_) | Part::Ids(_) => {}
             Part::End(contents) => self.created_at = contents.created_at,
+            _ => {}
         }
     }
 }

@@ -18,6 +18,7 @@ use crate::workers::{IdState, restore_id_state};
 const BATCH: usize = 2000;
 const BATCH_BYTES: usize = 8 << 20;
 const EVENTS_A_WRITE: usize = 16;
+const ENTRIES_A_WRITE: usize = 256;
 
 /// Holding one proves that the file is whole, and that all of it can be restored.
 pub struct Verified<R> {
@@ -63,7 +64,11 @@ impl<R: Read + Seek> Verified<R> {
         restore_id_state(store, &self.ids, now).await??;
         store.registry.set(&Restoring(self.contents)).await?;
         let (mut reader, mut links, mut bytes) = (Reader::begin(&mut self.file)?, Vec::new(), 0);
+        let (audit, mut entries) = (&store.registry.audit_log().0, Vec::new());
         while let Some(part) = reader.next()? {
+            if entries.len() == ENTRIES_A_WRITE {
+                audit.append(std::mem::take(&mut entries)).await?;
+            }
             if links.len() == BATCH || bytes > BATCH_BYTES || !matches!(part, Part::Link(_)) {
                 insert(store, std::mem::take(&mut links)).await?;
                 bytes = 0;
@@ -78,11 +83,20 @@ impl<R: Read + Seek> Verified<R> {
                 Part::BlockedHost(host) => store.registry.restore(&host).await?,
                 Part::BlockList(part) => store.registry.restore(&part).await?,
                 Part::Tag(tag) => store.registry.restore(&tag).await?,
+                Part::Workspace(workspace) => store.registry.restore(&workspace).await?,
+                Part::Person(person) => store.registry.restore(&*person).await?,
+                Part::Login(login) => store.registry.restore(&login).await?,
+                Part::Member(member) => store.registry.restore(&member).await?,
+                Part::Invitation(invitation) => store.registry.restore(&invitation).await?,
+                Part::MovedLink(moved) => store.registry.restore(&moved).await?,
+                Part::KeyUse(used) => store.registry.restore(&used).await?,
+                Part::Audit(entry) => entries.push(entry),
                 Part::Statistics(chunk) => store.clicks.restore(chunk).await?,
                 Part::Ids(_) | Part::End(_) => {}
             }
         }
         insert(store, links).await?;
+        audit.append(entries).await?;
         Ok(store.registry.remove::<Restoring>(RESTORING).await.map(drop)?)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use firn_core::{Link, UnixMillis};
+use firn_core::person::Person;
+use firn_core::workspace::WorkspaceRecord;
+use firn_core::{Link, UnixMillis, Workspace};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::format::{Part, SavedEvent, SavedLink, Writer};
@@ -33,7 +35,11 @@ pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, Backu
     let (began, mut left_out) = (UnixMillis::now(), Vec::new());
     let block_lists = records(store, &mut left_out).await?;
     let has_shards = store.registry.topology().await?.shards().count() > 1;
-    let mut writer = Writer::begin(to, began, has_shards || !block_lists.is_empty())?;
+    // Inviting the first person is in this log too.
+    let has_audit_log = !store.registry.audit_log().stored(&Workspace::DEFAULT, None, 1).await?.0.is_empty();
+    let has_workspaces = !store.registry.page::<WorkspaceRecord>("", 1).await?.is_empty();
+    let is_version_2 = has_shards || has_audit_log || has_workspaces || !block_lists.is_empty();
+    let mut writer = Writer::begin(to, began, is_version_2)?;
     block_lists.into_iter().try_for_each(|part| writer.add(Part::BlockList(part)))?;
     let mut cursor = None;
     loop {
@@ -49,22 +55,63 @@ pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, Backu
             break;
         }
     }
-    records(store, &mut left_out)
-        .await?
-        .into_iter()
-        .try_for_each(|domain| writer.add(Part::Domain(domain)))?;
-    records(store, &mut left_out).await?.into_iter().try_for_each(|key| writer.add(Part::Key(key)))?;
-    records(store, &mut left_out)
-        .await?
-        .into_iter()
-        .try_for_each(|host| writer.add(Part::BlockedHost(host)))?;
-    records(store, &mut left_out).await?.into_iter().try_for_each(|tag| writer.add(Part::Tag(tag)))?;
+    add_all(store, &mut writer, &mut left_out, Part::Domain).await?;
+    add_all(store, &mut writer, &mut left_out, Part::Key).await?;
+    add_all(store, &mut writer, &mut left_out, Part::BlockedHost).await?;
+    add_all(store, &mut writer, &mut left_out, Part::Tag).await?;
+    add_teams(store, &mut writer, &mut left_out).await?;
+    if is_version_2 {
+        add_all(store, &mut writer, &mut left_out, Part::KeyUse).await?;
+    }
     let mut chunks = store.clicks.backup();
     while let Some(chunk) = chunks.try_next().await? {
         writer.add(Part::Statistics(chunk))?;
     }
     writer.add(Part::Ids(save_id_state(store).await?))?;
     Ok(Saved { contents: writer.end()?, left_out })
+}
+
+async fn add_all<T: Record>(
+    store: &Store,
+    writer: &mut Writer<impl Write>,
+    left_out: &mut Vec<String>,
+    part: fn(Document<T>) -> Part<'static>,
+) -> Result<(), BackupError> {
+    records(store, left_out).await?.into_iter().try_for_each(|record| writer.add(part(record)))
+}
+
+async fn add_teams(
+    store: &Store,
+    writer: &mut Writer<impl Write>,
+    left_out: &mut Vec<String>,
+) -> Result<(), BackupError> {
+    for person in records::<Person>(store, left_out).await? {
+        let signed_out = person.edited(&Person { sessions: Vec::new(), ..person.value().clone() })?;
+        writer.add(Part::Person(Box::new(Document::read(signed_out)?)))?;
+    }
+    add_all(store, writer, left_out, Part::Login).await?;
+    add_all(store, writer, left_out, Part::Member).await?;
+    add_all(store, writer, left_out, Part::Invitation).await?;
+    add_all(store, writer, left_out, Part::MovedLink).await?;
+    let mut workspaces = vec![Workspace::DEFAULT];
+    for workspace in records::<WorkspaceRecord>(store, left_out).await? {
+        workspaces.push(workspace.value().name.clone());
+        writer.add(Part::Workspace(workspace))?;
+    }
+    for workspace in workspaces {
+        let mut cursor = None;
+        loop {
+            let (texts, next) = store.registry.audit_log().stored(&workspace, cursor, PAGE).await?;
+            readable(texts, "audit entry", left_out)
+                .into_iter()
+                .try_for_each(|entry| writer.add(Part::Audit(entry)))?;
+            cursor = next;
+            if cursor.is_none() {
+                break;
+            }
+        }
+    }
+    Ok(())
 }
 
 async fn records<T: Record>(store: &Store, left_out: &mut Vec<String>) -> Result<Vec<Document<T>>> {

@@ -4,10 +4,11 @@ mod history;
 mod query;
 
 use async_trait::async_trait;
-use firn_core::{Code, Domain, Id, Link, LinkKey};
+use firn_core::{Code, Domain, Id, Link, LinkKey, Workspace};
+use futures_util::{Stream, stream};
 
 pub use history::{Action, Event, FieldChange};
-pub use query::{Cursor, LinkPage, LinkQuery, Search};
+pub use query::{Cursor, LinkPage, LinkQuery, Search, Within};
 pub(crate) use query::{beginnings, words};
 
 use crate::document::{Document, Readable};
@@ -59,19 +60,37 @@ pub trait LinkStore: Send + Sync {
     /// Tells a link that is gone from one that was never stored. Only meaningful for an ID that no link has.
     async fn was_purged(&self, id: Id) -> Result<bool>;
 
-    /// Newest first, without those that cannot be read. A page can be short, or empty, and still have a cursor.
+    /// [`LinkStore::list_within`] the default workspace.
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage>;
 
-    /// The links that carry `tag` now, tombstones aside, in no order.
-    async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>>;
-
-    /// [`LinkStore::tagged`], and the tombstones that carried `tag` when they were deleted.
-    async fn tagged_with_deleted(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
-        self.tagged(tag).await
+    /// Newest first, without those that cannot be read. A page can be short, or empty, and still have a cursor.
+    async fn list_within(&self, within: &Within, query: &LinkQuery) -> Result<LinkPage> {
+        let mut page = self.list(query).await?;
+        page.links.retain(|link| within.admits(link));
+        Ok(page)
     }
 
-    /// The tags that some link carries, in order, from the first one beyond `after`.
+    /// The default workspace's links that carry `tag` now, tombstones aside, in no order.
+    async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>>;
+
+    /// [`LinkStore::tagged`] for any workspace, with the tombstones that carried `tag` when they were deleted.
+    async fn tagged_with_deleted(&self, workspace: &Workspace, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        if workspace.is_default() { self.tagged(tag).await } else { Ok(Vec::new()) }
+    }
+
+    /// [`LinkStore::tags_within`] the default workspace.
     async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>>;
+
+    /// The tags that some link carries, in order, from the first one beyond `after`.
+    async fn tags_within(
+        &self,
+        workspace: &Workspace,
+        domains: Option<&[Domain]>,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<String>> {
+        if workspace.is_default() { self.tags(domains, after, limit).await } else { Ok(Vec::new()) }
+    }
 
     /// The changes to a link below version `before`, newest first.
     async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>>;
@@ -85,7 +104,7 @@ pub trait LinkStore: Send + Sync {
     /// Reserves `name` for a day if it is free, or still holds the link `replacing`. Answers with the holder.
     async fn reserve(&self, name: &str, replacing: Option<Id>, wanted: &Reservation) -> Result<Reservation>;
 
-    /// For a backup: every link as it is stored, tombstones too, in the pages of [`LinkStore::list`].
+    /// For a backup: every link of every workspace as it is stored, tombstones too, newest first.
     async fn list_stored(
         &self,
         cursor: Option<Cursor>,
@@ -114,6 +133,17 @@ pub trait LinkStore: Send + Sync {
     /// For a restore: [`LinkStore::put_history`], with the texts that were saved.
     async fn put_history_stored(&self, id: Id, events: Vec<Document<Event>>) -> Result<()> {
         self.put_history(id, &events.into_iter().map(Document::into_value).collect::<Vec<_>>()).await
+    }
+}
+
+impl dyn LinkStore {
+    /// Every link that `query` finds, a page at a time.
+    pub fn pages(&self, within: Within, query: LinkQuery) -> impl Stream<Item = Result<Vec<Link>>> + Send {
+        stream::try_unfold(Some((within, query)), move |state| async move {
+            let Some((within, query)) = state else { return Ok(None) };
+            let LinkPage { links, next } = self.list_within(&within, &query).await?;
+            Ok(Some((links, next.map(|cursor| (within, LinkQuery { cursor: Some(cursor), ..query })))))
+        })
     }
 }
 

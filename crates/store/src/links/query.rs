@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use firn_core::{Destination, Domain, Link};
+use firn_core::{Destination, Domain, Id, Link, Workspace};
 use unicode_normalization::UnicodeNormalization;
 
 #[derive(Debug, Clone, Default)]
@@ -17,6 +17,29 @@ pub struct LinkQuery {
     pub with_deleted: bool,
     pub cursor: Option<Cursor>,
     pub limit: usize,
+}
+
+/// Whose links a list holds. The default is all of the default workspace.
+#[derive(Debug, Clone, Default)]
+pub struct Within {
+    pub workspace: Workspace,
+    pub owner: Option<Id>,
+    /// The name that made them. No index holds it.
+    pub created_by: Option<String>,
+}
+
+impl Within {
+    pub fn admits(&self, link: &Link) -> bool {
+        link.workspace == self.workspace
+            && self.owner.is_none_or(|owner| link.owner == Some(owner))
+            && (self.created_by.is_none() || self.created_by == link.created_by)
+    }
+}
+
+impl From<Workspace> for Within {
+    fn from(workspace: Workspace) -> Self {
+        Self { workspace, ..Self::default() }
+    }
 }
 
 #[derive(Debug, Default)]

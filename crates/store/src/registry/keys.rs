@@ -1,7 +1,7 @@
-//! Keys by ID. They are stored under the hash of their secret, so an index leads there from the ID.
+//! Keys by workspace and ID. They are stored under the hash of their secret, so an index leads there from the ID.
 
-use firn_core::Id;
-use firn_core::key::ApiKey;
+use firn_core::key::OwnedKey;
+use firn_core::{Id, UnixMillis, Workspace};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use super::{Record, Registry};
 use crate::Result;
 
 pub(super) const BY_ID: &str = "key_by_id";
+const BY_WORKSPACE: &str = "key_by_workspace";
 const READS: usize = 16;
 
 /// It is stored once the keys of the first release are in the index. Until then, finding a key reads them all.
@@ -27,18 +28,46 @@ pub(super) fn position(id: Id) -> String {
     format!("{:019}", id.get())
 }
 
+/// The kind of a workspace's index entries, and what their names begin with.
+pub(super) fn index_of(workspace: &Workspace) -> (&'static str, String) {
+    if workspace.is_default() { (BY_ID, String::new()) } else { (BY_WORKSPACE, format!("{workspace}/")) }
+}
+
+/// Apart from the key, which processes cache and must reread when it changes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct KeyUse {
+    pub key: Id,
+    pub at: UnixMillis,
+}
+
+impl Record for KeyUse {
+    const KIND: &'static str = "key_use";
+    fn name(&self) -> String {
+        self.key.to_string()
+    }
+}
+
 impl Registry {
-    /// The first `limit` keys with an ID above `after`, in order of ID.
-    pub async fn keys_after(&self, after: Option<Id>, limit: usize) -> Result<Vec<ApiKey>> {
+    /// The workspace's first `limit` keys with an ID above `after`, in order of ID.
+    pub async fn keys_after(
+        &self,
+        workspace: &Workspace,
+        after: Option<Id>,
+        limit: usize,
+    ) -> Result<Vec<OwnedKey>> {
         let mut keys = Vec::new();
-        if !self.keys_are_indexed().await? {
-            keys = self.all::<ApiKey>().await?;
-            keys.sort_by_key(|key| key.id);
-            return Ok(keys.into_iter().filter(|key| Some(key.id) > after).take(limit).collect());
+        if workspace.is_default() && !self.keys_are_indexed().await? {
+            keys = self.all::<OwnedKey>().await?;
+            keys.retain(|owned| owned.workspace.is_default() && Some(owned.key.id) > after);
+            keys.sort_by_key(|owned| owned.key.id);
+            keys.truncate(limit);
+            return Ok(keys);
         }
-        let mut after = after.map(position).unwrap_or_default();
+        let (kind, prefix) = index_of(workspace);
+        let mut after = prefix.clone() + &after.map(position).unwrap_or_default();
         while keys.len() < limit {
-            let entries = self.table.page(BY_ID, &after, limit - keys.len()).await?;
+            let mut entries = self.table.page(kind, &after, (limit - keys.len()).min(OwnedKey::PAGE)).await?;
+            entries.retain(|(name, _)| name.starts_with(&prefix));
             let Some((last, _)) = entries.last() else { break };
             after.clone_from(last);
             let found = stream::iter(entries).map(|(_, entry)| self.key_at(entry)).buffered(READS);
@@ -47,11 +76,13 @@ impl Registry {
         Ok(keys)
     }
 
-    pub async fn key_by_id(&self, id: Id) -> Result<Option<ApiKey>> {
-        match self.table.get(BY_ID, &position(id)).await? {
+    pub async fn key_by_id(&self, workspace: &Workspace, id: Id) -> Result<Option<OwnedKey>> {
+        let (kind, prefix) = index_of(workspace);
+        let is_it = |owned: &OwnedKey| owned.key.id == id && owned.workspace == *workspace;
+        match self.table.get(kind, &(prefix + &position(id))).await? {
             Some(entry) => self.key_at(entry.record).await,
-            None if self.keys_are_indexed().await? => Ok(None),
-            None => Ok(self.all::<ApiKey>().await?.into_iter().find(|key| key.id == id)),
+            None if !workspace.is_default() || self.keys_are_indexed().await? => Ok(None),
+            None => Ok(self.all().await?.into_iter().find(is_it)),
         }
     }
 
@@ -63,7 +94,7 @@ impl Registry {
         if self.table.has_older_writers().await? {
             return Ok(false);
         }
-        for key in self.all::<ApiKey>().await? {
+        for key in self.all::<OwnedKey>().await? {
             self.index(&key).await?;
         }
         self.set(&IndexIsComplete {}).await.map(|()| true)
@@ -73,7 +104,7 @@ impl Registry {
         Ok(self.table.get(IndexIsComplete::KIND, BY_ID).await?.is_some())
     }
 
-    async fn key_at(&self, entry: String) -> Result<Option<ApiKey>> {
+    async fn key_at(&self, entry: String) -> Result<Option<OwnedKey>> {
         self.get_readable(&serde_json::from_str::<String>(&entry)?).await
     }
 }

@@ -1,7 +1,8 @@
-//! Records that are read by kind and name: domains, keys, blocked hosts, tags and recorded settings.
+//! Records that are read by kind and name: domains, keys, people, blocked hosts, tags and recorded settings.
 
 mod change_log;
 mod keys;
+mod people;
 mod records;
 
 use std::sync::Arc;
@@ -12,9 +13,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::change_log::{Changes, LogPosition};
+pub use self::keys::KeyUse;
+pub use self::people::{Login, Member, MovedLink};
+use crate::audit::{AuditLog, AuditTable};
 use crate::document::{self, Document, Readable};
 use crate::topology::{Site, Topology};
-use crate::{Result, Swap};
+use crate::{Result, StoreError, Swap};
 
 /// Its serde form is stored, so fields are only ever added, with defaults.
 pub trait Record: Serialize + DeserializeOwned + Send + Sync {
@@ -103,14 +107,20 @@ pub(crate) trait RecordTable: RecordStore {
 #[derive(Clone)]
 pub struct Registry {
     table: Arc<dyn RecordTable>,
+    audit: AuditLog,
     /// Keeps this process's writers of the change log from racing each other.
     log_turn: Arc<tokio::sync::Mutex<()>>,
     pub(crate) topology: Arc<parking_lot::Mutex<Arc<Topology>>>,
 }
 
 impl Registry {
-    pub(crate) fn over(table: impl RecordTable + 'static) -> Self {
-        Self { table: Arc::new(table), log_turn: Arc::default(), topology: Arc::default() }
+    pub(crate) fn over(table: impl RecordTable + 'static, audit: impl AuditTable + 'static) -> Self {
+        let (table, audit) = (Arc::new(table), AuditLog(Arc::new(audit)));
+        Self { table, audit, log_turn: Arc::default(), topology: Arc::default() }
+    }
+
+    pub fn audit_log(&self) -> &AuditLog {
+        &self.audit
     }
 
     pub fn site(&self) -> Site {
@@ -142,6 +152,20 @@ impl Registry {
             let Some((last, _)) = page.last() else { break };
             after.clone_from(last);
             records.extend(page.iter().filter_map(|(_, text)| document::decode_or_skip::<T>(text)));
+        }
+        Ok(records)
+    }
+
+    /// Every readable record whose name begins with `prefix`, in order.
+    pub async fn all_with<T: Record>(&self, prefix: &str) -> Result<Vec<T>> {
+        let (mut records, mut after) = (Vec::new(), prefix.to_owned());
+        // Few at first, since most of what follows a short run is another prefix's.
+        for wanted in std::iter::successors(Some(16), |wanted| Some(T::PAGE.min(wanted * 4))) {
+            let mut page = self.table.page(T::KIND, &after, wanted).await?;
+            page.retain(|(name, _)| name.starts_with(prefix));
+            records.extend(page.iter().filter_map(|(_, text)| document::decode_or_skip::<T>(text)));
+            let Some((last, _)) = page.get(wanted - 1) else { break };
+            after.clone_from(last);
         }
         Ok(records)
     }
@@ -200,6 +224,23 @@ impl Registry {
                 return Ok(record);
             }
         }
+    }
+
+    /// Applies `change` to the record, again if someone else wrote first. Answers with the record before and after, or
+    /// `None` if there is none.
+    pub async fn update<T: Record + Clone + PartialEq, E: From<StoreError>>(
+        &self,
+        name: &str,
+        mut change: impl FnMut(&mut T) -> Result<(), E>,
+    ) -> Result<Option<(T, T)>, E> {
+        while let Some(Stored { record: old, revision }) = self.get::<T>(name).await? {
+            let mut new = old.clone();
+            change(&mut new)?;
+            if new == old || self.put(Some(revision), &new).await? == Swap::Done {
+                return Ok(Some((old, new)));
+            }
+        }
+        Ok(None)
     }
 
     /// Writes `record` over whatever has its name.

@@ -1,8 +1,8 @@
 //! The kinds of record.
 
 use firn_core::block_list::BlockListPart;
-use firn_core::domain::{BlockedHost, DomainRecord};
-use firn_core::key::ApiKey;
+use firn_core::domain::{BlockedHost, DomainRecord, OwnedDomain};
+use firn_core::key::{ApiKey, OwnedKey};
 use firn_core::link::Tag;
 use serde_json::Value;
 
@@ -17,6 +17,33 @@ impl Record for DomainRecord {
     }
     fn salvage(json: Value) -> Option<Self> {
         salvage::domain(json)
+    }
+}
+
+impl Record for OwnedDomain {
+    const KIND: &'static str = DomainRecord::KIND;
+    const CACHED: Cached = DomainRecord::CACHED;
+    fn name(&self) -> String {
+        self.record.name()
+    }
+    fn salvage(json: Value) -> Option<Self> {
+        let ownership = json.get("ownership").and_then(|owner| serde_json::from_value(owner.clone()).ok());
+        Some(Self { record: salvage::domain(json)?, ownership })
+    }
+}
+
+impl Record for OwnedKey {
+    const KIND: &'static str = ApiKey::KIND;
+    const CACHED: Cached = ApiKey::CACHED;
+    fn name(&self) -> String {
+        self.key.name()
+    }
+    fn index_entry(&self) -> Option<(&'static str, String)> {
+        let (kind, prefix) = super::keys::index_of(&self.workspace);
+        Some((kind, prefix + &super::keys::position(self.key.id)))
+    }
+    fn salvage(json: Value) -> Option<Self> {
+        salvage::key(json)
     }
 }
 

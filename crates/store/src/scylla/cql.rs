@@ -31,6 +31,8 @@ const SYSTEM: &str = "cassandra";
 const MAX_IN_FLIGHT: usize = 512;
 /// How long a call waits for a place in flight before the caller is told that the store is busy.
 const PLACE_WAIT: Duration = Duration::from_secs(2);
+/// Cassandra warns of a batch with more.
+const PARTITIONS_A_BATCH: usize = 10;
 const DECIDE_WITHIN: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]
@@ -52,11 +54,12 @@ enum Call {
     ConditionalWrite,
 }
 
-/// A write that waits for others to the same partition.
+/// A write that waits for others like it.
 struct Batched {
     summary: &'static str,
     text: &'static str,
-    partition: u64,
+    /// `None` goes with rows of any partition.
+    partition: Option<u64>,
     values: Box<dyn SerializeRow + Send + Sync>,
 }
 
@@ -164,8 +167,19 @@ impl Cql {
         partition: impl Hash,
         values: impl SerializeRow + Send + Sync + 'static,
     ) -> Result<()> {
-        let (partition, values) = (self.0.hasher.hash_one(partition), Box::new(values));
+        let (partition, values) = (Some(self.0.hasher.hash_one(partition)), Box::new(values));
         self.submit(Batched { summary, text, partition, values }).await
+    }
+
+    /// [`Cql::write_batched`] for small rows that each have a partition of their own. A request costs the store more than
+    /// such a row does.
+    pub(crate) async fn write_gathered(
+        &self,
+        summary: &'static str,
+        text: &'static str,
+        values: impl SerializeRow + Send + Sync + 'static,
+    ) -> Result<()> {
+        self.submit(Batched { summary, text, partition: None, values: Box::new(values) }).await
     }
 
     fn submit(&self, write: Batched) -> BoxFuture<'_, Result<()>> {
@@ -174,8 +188,11 @@ impl Cql {
             for Batched { summary, text, partition, values } in writes {
                 partitions.entry((summary, text, partition)).or_default().push(values);
             }
-            let batches =
-                partitions.iter().map(|(&(summary, text, _), rows)| self.batch(summary, text, rows));
+            let batches = partitions.iter().flat_map(|(&(summary, text, partition), rows)| {
+                let size = if partition.is_some() { rows.len() } else { PARTITIONS_A_BATCH };
+                rows.chunks(size).map(move |rows| (summary, text, rows))
+            });
+            let batches = batches.map(|(summary, text, rows)| self.batch(summary, text, rows));
             try_join_all(batches.collect::<Vec<_>>()).await.map(drop)
         }))
     }

@@ -2,6 +2,7 @@
 //! views or secondary indexes.
 
 mod address;
+mod audit;
 mod clicks;
 mod combiner;
 mod connect;
@@ -34,7 +35,7 @@ pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
         );
     }
     let cql = Cql::new(session, url);
-    let registry = Registry::over(registry::CqlRecords::new(cql.clone()));
+    let registry = Registry::over(registry::CqlRecords::new(cql.clone()), audit::CqlAudit::new(cql.clone()));
     registry.topology().await.map_err(|error| OpenError::unavailable(url, error))?;
     Ok(Store {
         links: Arc::new(links::CqlLinks::new(cql.clone(), is_finished)),

@@ -34,8 +34,14 @@ const MIGRATIONS: &[Migration] = &[
         ],
     },
     // Programs of version 2 also keep fields that they do not know, agree before they erase clicks, keep the
-    // registry's change log, and count every shard.
-    Migration { usable_from: 1, scripts: &[include_str!("../../migrations/cql/2-links.cql")] },
+    // registry's change log, count every shard, and know workspaces.
+    Migration {
+        usable_from: 1,
+        scripts: &[
+            include_str!("../../migrations/cql/2-links.cql"),
+            include_str!("../../migrations/cql/2-audit.cql"),
+        ],
+    },
 ];
 const KNOWN: u32 = MIGRATIONS.len() as u32;
 /// The driver has no limit of its own on opening a session, or on choosing its keyspace.

@@ -1,6 +1,7 @@
 //! The store of `firn serve`: two SQLite files in the data folder. Clicks have their own, so that taking them in
 //! never holds up the creation of a link.
 
+mod audit;
 mod clicks;
 mod db;
 mod links;
@@ -36,7 +37,7 @@ pub fn in_memory() -> Result<Store, OpenError> {
 }
 
 fn assemble(main: Db, clicks: Db) -> Store {
-    let registry = Registry::over(registry::SqliteRecords(main.clone()));
+    let registry = Registry::over(registry::SqliteRecords(main.clone()), audit::SqliteAudit(main.clone()));
     let shards = clicks::SqliteShards { db: clicks.in_background(), registry: registry.clone() };
     Store {
         links: Arc::new(links::SqliteLinks::new(main.clone())),

@@ -25,10 +25,13 @@ pub(super) const MAIN: &[Migration] = &[
         then: |_| Ok(()),
     },
     // Programs of version 2 keep fields that they do not know, agree before they erase clicks,
-    // and keep the registry's change log.
+    // keep the registry's change log, and know workspaces.
     Migration {
         usable_from: 1,
-        scripts: &[include_str!("../../migrations/sqlite/2-links.sql")],
+        scripts: &[
+            include_str!("../../migrations/sqlite/2-links.sql"),
+            include_str!("../../migrations/sqlite/2-audit.sql"),
+        ],
         then: super::links::rows::index_for_version_2,
     },
 ];

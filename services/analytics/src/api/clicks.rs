@@ -6,10 +6,12 @@ use std::collections::HashMap;
 use actix_web::http::header::ContentDisposition;
 use actix_web::{HttpRequest, HttpResponse, web};
 use bytes::Bytes;
+use firn_access::Actor;
 use firn_api::admission::DOWNLOADS;
+use firn_api::spreadsheet::no_formula;
 use firn_api::{Problem, Query, SignedIn};
 use firn_core::stats::{Block, Dimension, Kind, Row};
-use firn_core::{Code, Id, UnixMillis};
+use firn_core::{Code, Id, UnixMillis, Workspace};
 use firn_store::clicks::{Position, Question};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::tz::TimeZone;
@@ -18,7 +20,7 @@ use utoipa::openapi::schema::SchemaType;
 use utoipa::openapi::{AllOfBuilder, RefOr, Schema, Type};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
-use super::question::{Filters, Whose};
+use super::question::{Filters, Whose, may_read};
 use super::range::When;
 use super::reading::Reading;
 use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, readable, refuse_unknown};
@@ -60,7 +62,7 @@ struct SingleClick<'a> {
     at: UnixMillis,
     link_id: Id,
     domain: String,
-    /// `null` while the link is being purged.
+    /// `null` while the link is being purged, and once it has moved to another workspace.
     #[schema(required)]
     code: Option<&'a str>,
     bot: bool,
@@ -132,6 +134,7 @@ pub(super) async fn list_clicks(
     let spreadsheet = (listing.format == Some(Format::Excel)).then_some(span.zone);
     let (from, codes) = (span.exact.0, HashMap::new());
     let mut pages = Pages {
+        actor: actor.clone(),
         reports,
         reading,
         question,
@@ -175,6 +178,7 @@ pub(super) async fn list_clicks(
 }
 
 struct Pages {
+    actor: Actor,
     reports: web::Data<Reports>,
     reading: Reading,
     question: Question,
@@ -208,7 +212,8 @@ impl Pages {
         let mut links =
             stream::iter(&unknown).map(|&id| readable(store.links.get_by_id(id))).buffered(LOOKUPS);
         for &id in &unknown {
-            self.codes.insert(id, links.try_next().await?.flatten().map(|link| link.code));
+            let link = links.try_next().await?.flatten().filter(|link| may_read(&self.actor, link));
+            self.codes.insert(id, link.map(|link| link.code));
         }
         Ok(block)
     }
@@ -250,7 +255,12 @@ impl Pages {
     }
 
     fn place(&self, block: &Block, row: &Row) -> (String, Option<&str>) {
-        let domain = self.reports.context.directory.domain_name(&block.domain(row.domain)).into();
+        let domain = self
+            .reports
+            .context
+            .directory
+            .domain_name(&Workspace::whole_domain(block.domain(row.domain)))
+            .into();
         (domain, self.codes.get(&row.link).and_then(Option::as_ref).map(Code::as_str))
     }
 
@@ -289,10 +299,4 @@ impl Pages {
         }
         csv.into_inner().map(Bytes::from).map_err(|error| Problem::internal(error.error()))
     }
-}
-
-/// A visitor chooses some of these texts, and a spreadsheet would run one that begins as a formula does.
-fn no_formula(text: Cow<'_, str>) -> Cow<'_, str> {
-    let is_risky = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_risky { format!("'{text}").into() } else { text }
 }

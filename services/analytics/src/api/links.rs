@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use actix_web::{HttpRequest, HttpResponse, web};
-use firn_access::{Action, Actor, Resource};
+use firn_access::{Action, Actor};
 use firn_api::{Limit, Page, Problem, Query, SignedIn};
 use firn_core::{Code, Destination, Id, Link, LinkKey};
 use firn_store::clicks::{Question, Ranked, Subject};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
-use super::question::{Filters, Whose};
+use super::question::{Filters, Whose, may_read};
 use super::range::When;
 use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, given, readable, refuse_unknown, with_flag};
 
@@ -90,8 +90,7 @@ pub(super) async fn top_links(
     let (store, reading) = (&reports.context.store, reports.reading());
     // Twice as many, so that a few deleted links leave the page full.
     let wanted = 2 * paging.limit.get() + 1;
-    let mut ranking = reading.clicks.ranking(question, after, wanted).await?;
-    ranking.retain(|ranked| ranked.clicks > 0);
+    let (ranking, has_more) = reports.ranking(&actor, &*reading.clicks, question, after, wanted).await?;
     let mut links =
         stream::iter(&ranking).map(|ranked| readable(store.links.get_by_id(ranked.link))).buffered(LOOKUPS);
     let (mut items, mut next_cursor) = (Vec::new(), None);
@@ -104,7 +103,8 @@ pub(super) async fn top_links(
         items.extend(
             link.map(|link| TopLink { deleted: link.deleted, link: reports.link_clicks(link, Some(ranked)) }),
         );
-        if seen == wanted || items.len() == paging.limit.get() && seen < ranking.len() {
+        let needs_cursor = if seen == ranking.len() { has_more } else { items.len() == paging.limit.get() };
+        if needs_cursor {
             next_cursor = Some(format!("{}.{}", ranked.clicks, ranked.link));
             break;
         }
@@ -148,7 +148,7 @@ impl Reports {
         let mut found: Vec<_> =
             stream::iter(ids).map(|id| readable(store.get_by_id(id))).buffered(LOOKUPS).try_collect().await?;
         if !codes.is_empty() || given(&which.domain).is_some() {
-            let domain = self.domain(actor, given(&which.domain)).await?;
+            let domain = self.domain(actor, Action::ReadReports, given(&which.domain)).await?;
             let keys: Vec<_> =
                 codes.into_iter().map(|code| LinkKey { domain: domain.clone(), code }).collect();
             found.extend(
@@ -176,10 +176,6 @@ impl Reports {
             imported_clicks: link.imported_clicks,
         }
     }
-}
-
-fn may_read(actor: &Actor, link: &Link) -> bool {
-    actor.may(Action::ReadReports, Resource::Link(link)).is_ok()
 }
 
 fn list<T: std::str::FromStr<Err: std::fmt::Display>>(

@@ -1,6 +1,7 @@
 //! The unknown codes that were asked for, which show the gaps after a migration.
 
 use actix_web::{HttpRequest, HttpResponse, web};
+use firn_access::Action;
 use firn_api::{Problem, Query, SignedIn};
 use firn_core::{Domain, LinkKey};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
+use super::question::may_read;
 use super::range::When;
 use super::{LOOKUPS, Paging, REPORTS, Reports, cursor, given, readable, refuse_unknown, with_flag};
 
@@ -68,7 +70,7 @@ impl ToSchema for MissNow {
 
 /// List the unknown codes that were asked for
 ///
-/// The 1,000 that were asked for most, in that order.
+/// The 1,000 that were asked for most, in that order. Those on a shared domain are only for the workspace `default`.
 #[utoipa::path(get, path = "/api/v1/stats/misses", tag = "stats", params(Where, When, Paging),
     responses((status = 200, description = "A page of codes", body = MissPage)))]
 pub(super) async fn list_misses(
@@ -80,15 +82,19 @@ pub(super) async fn list_misses(
     refuse_unknown::<__path_list_misses>(&request)?;
     let (range, [skipped]) = (when.span()?.range(), cursor(&paging.cursor)?.unwrap_or([0]));
     let _turn = REPORTS.take(actor.id()).await?;
-    let domains = reports.domains(&actor, given(&place.domain)).await?;
+    let domains = reports.domains(&actor, Action::ReadMisses, given(&place.domain)).await?;
     let reading = reports.reading();
-    let report = reading.clicks.misses(domains, range).await?;
+    let report = reading.clicks.misses(Some(domains), range).await?;
     let links = &reports.context.store.links;
     let miss = async |(domain, code, requests): (Domain, String, _)| {
         let key = code.parse().ok().map(|code| LinkKey { domain: domain.clone(), code });
         let link = if let Some(key) = key { readable(links.get_nearby(&key)).await? } else { None };
+        // Such as one that has not started yet.
+        if link.as_ref().is_some_and(|link| !may_read(&actor, link)) {
+            return Ok(None);
+        }
         let miss = Miss { domain: reports.context.directory.domain_name(&domain).into(), code, requests };
-        Ok::<_, Problem>(MissNow { miss, exists: link.is_some_and(|link| !link.deleted) })
+        Ok::<_, Problem>(Some(MissNow { miss, exists: link.is_some_and(|link| !link.deleted) }))
     };
     let mut rest = report.rollup.misses().into_iter().skip(skipped as usize);
     let items: Vec<_> = stream::iter(rest.by_ref().take(paging.limit.get()))
@@ -97,5 +103,6 @@ pub(super) async fn list_misses(
         .try_collect()
         .await?;
     let next_cursor = rest.next().map(|_| (skipped + items.len() as u64).to_string());
+    let items = items.into_iter().flatten().collect();
     Ok(reading.response().json(MissPage { items, next_cursor, total: report.clicks }))
 }

@@ -5,6 +5,7 @@ mod links;
 mod misses;
 mod question;
 mod range;
+mod ranking;
 mod reading;
 mod stats;
 
@@ -60,7 +61,7 @@ pub(crate) fn routes() -> Routes {
         .route(Method::GET, "/stats", Action::ReadReports, stats::get_stats)
         .route(Method::GET, "/stats/top", Action::ReadReports, links::top_links)
         .route(Method::GET, "/stats/totals", Action::ReadReports, links::link_totals)
-        .route(Method::GET, "/stats/misses", Action::ReadReports, misses::list_misses)
+        .route(Method::GET, "/stats/misses", Action::ReadMisses, misses::list_misses)
         .route(Method::GET, "/stats/clicks", Action::ReadReports, clicks::list_clicks)
 }
 

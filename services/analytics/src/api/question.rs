@@ -1,10 +1,14 @@
-//! Whose clicks a request asks about, and which of them. A key that is held to some domains sees only theirs.
+//! Whose clicks a request asks about, and which of them. It is narrowed to what the caller may read.
+
+use std::collections::HashSet;
 
 use firn_access::{Action, Actor, Resource};
 use firn_api::Problem;
 use firn_core::stats::{DIMENSIONS, Dimension, Filter, Quarter};
-use firn_core::{Domain, LinkKey, UnixMillis};
+use firn_core::{Domain, Link, LinkKey, UnixMillis};
 use firn_store::clicks::{Question, Subject};
+use firn_store::links::LinkQuery;
+use futures_util::TryStreamExt;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -12,6 +16,7 @@ use super::range::Span;
 use super::{Reports, given};
 
 const MAX_TAG_CHARS: usize = 100;
+const LINKS_A_READ: usize = 1000;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -87,57 +92,77 @@ impl Reports {
         Ok(first.start())
     }
 
-    /// The one that is named, or else all that the key reaches. `None` is every domain.
+    /// The one that is named, or else all on which the caller may do `action`.
     pub(super) async fn domains(
         &self,
         actor: &Actor,
+        action: Action,
         name: Option<&str>,
-    ) -> Result<Option<Vec<Domain>>, Problem> {
+    ) -> Result<Vec<Domain>, Problem> {
         match name {
-            Some(_) => Ok(Some(vec![self.domain(actor, name).await?])),
-            None => Ok(actor.domains_for(Action::ReadReports, None)?),
+            Some(_) => Ok(vec![self.domain(actor, action, name).await?]),
+            None => Ok(self.context.directory.domains_for(actor, action)),
         }
     }
 
     /// The one that is named, or else the default domain.
-    pub(super) async fn domain(&self, actor: &Actor, name: Option<&str>) -> Result<Domain, Problem> {
-        let domain = self.context.directory.domain_named("domain", name).await?;
-        actor.may(Action::ReadReports, Resource::Domain(&domain))?;
-        Ok(domain)
+    pub(super) async fn domain(
+        &self,
+        actor: &Actor,
+        action: Action,
+        name: Option<&str>,
+    ) -> Result<Domain, Problem> {
+        self.context
+            .directory
+            .resolve_for(actor, action, name)
+            .await
+            .map_err(|error| error.in_field("domain"))
     }
 
     async fn subject(&self, actor: &Actor, whose: Whose) -> Result<Subject, Problem> {
-        let (links, domain) = (&self.context.store.links, given(&whose.domain));
-        match (given(&whose.code), given(&whose.tag)) {
-            (Some(_), Some(_)) => Err(Problem::invalid("tag", "ask for a code or for a tag, not for both")),
-            (Some(code), None) => {
-                let domain = self.domain(actor, domain).await?;
-                let code = code
-                    .parse()
-                    .map_err(|error| Problem::not_found(format!("no link has that code: {error}")))?;
-                let key = LinkKey { domain, code };
-                let link = links.get(&key).await?.ok_or_else(|| {
-                    let domain = self.context.directory.domain_name(&key.domain);
-                    Problem::not_found(format!("no link on {domain} has the code {}", key.code))
-                })?;
-                Ok(Subject::Links(vec![link.id]))
+        let (links, domain, tag) = (&self.context.store.links, given(&whose.domain), given(&whose.tag));
+        if let Some(code) = given(&whose.code) {
+            if tag.is_some() {
+                return Err(Problem::invalid("tag", "ask for a code or for a tag, not for both"));
             }
-            (None, Some(tag)) => {
-                let domains = self.domains(actor, domain).await?;
-                if tag.chars().count() > MAX_TAG_CHARS {
-                    return Err(Problem::invalid(
-                        "tag",
-                        format!("a tag holds at most {MAX_TAG_CHARS} characters"),
-                    ));
-                }
-                let is_covered =
-                    |domain: &Domain| domains.as_ref().is_none_or(|domains| domains.contains(domain));
-                let tagged = links.tagged_with_deleted(tag).await?.into_iter();
-                Ok(Subject::Links(
-                    tagged.filter(|(_, domain)| is_covered(domain)).map(|(id, _)| id).collect(),
-                ))
-            }
-            (None, None) => Ok(Subject::Domains(self.domains(actor, domain).await?)),
+            return Ok(Subject::Links(vec![self.link(actor, domain, code).await?.id]));
         }
+        let (domains, within) = (self.domains(actor, Action::ReadReports, domain).await?, actor.links());
+        if tag.is_some_and(|tag| tag.chars().count() > MAX_TAG_CHARS) {
+            return Err(Problem::invalid("tag", format!("a tag holds at most {MAX_TAG_CHARS} characters")));
+        }
+        if within.owner.is_some() {
+            let (domains, tag) = (Some(domains), tag.map(Into::into));
+            let query =
+                LinkQuery { domains, tag, with_deleted: true, limit: LINKS_A_READ, ..LinkQuery::default() };
+            let ids =
+                links.pages(within, query).map_ok(|page| Vec::from_iter(page.iter().map(|link| link.id)));
+            return Ok(Subject::Links(ids.try_concat().await?));
+        }
+        let Some(tag) = tag else {
+            return Ok(Subject::Domains(Some(
+                domains.iter().map(|domain| within.workspace.part_of(domain)).collect(),
+            )));
+        };
+        let (tagged, domains) =
+            (links.tagged_with_deleted(&within.workspace, tag).await?, HashSet::<_>::from_iter(domains));
+        Ok(Subject::Links(
+            tagged.into_iter().filter(|(_, domain)| domains.contains(domain)).map(|(id, _)| id).collect(),
+        ))
     }
+
+    async fn link(&self, actor: &Actor, domain: Option<&str>, code: &str) -> Result<Link, Problem> {
+        let domain = self.domain(actor, Action::ReadReports, domain).await?;
+        let code =
+            code.parse().map_err(|error| Problem::not_found(format!("no link has that code: {error}")))?;
+        let key = LinkKey { domain, code };
+        self.context.store.links.get(&key).await?.filter(|link| may_read(actor, link)).ok_or_else(|| {
+            let domain = self.context.directory.domain_name(&key.domain);
+            Problem::not_found(format!("no link on {domain} has the code {}", key.code))
+        })
+    }
+}
+
+pub(super) fn may_read(actor: &Actor, link: &Link) -> bool {
+    actor.may(Action::ReadReports, Resource::Link(link)).is_ok()
 }

@@ -3,7 +3,7 @@
 use actix_web::{HttpResponse, web};
 use firn_api::{Field, Json, Page, Problem, Query, SignedIn};
 use firn_core::domain::{DomainRecord, shared_by};
-use firn_core::{Destination, Domain};
+use firn_core::{Destination, Domain, Workspace};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -30,6 +30,9 @@ pub(super) struct DomainView {
     #[schema(required)]
     not_found_url: Option<Destination>,
     forward_not_found: bool,
+    /// `null` if all workspaces share it.
+    #[schema(required)]
+    workspace: Option<Workspace>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -46,6 +49,10 @@ pub(super) struct NewDomain {
     #[serde(default)]
     #[schema(value_type = Option<bool>)]
     forward_not_found: Field<bool>,
+    /// Without it, the caller's. A server's admin may name another, or share the domain with `null`.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    workspace: Field<String>,
 }
 
 /// List domains
@@ -59,11 +66,8 @@ pub(super) async fn list_domains(
     Query(paging): Query<Paging>,
 ) -> Result<web::Json<Page<DomainView>>, Problem> {
     let position = |view: &DomainView| if view.default { "!".into() } else { view.name.clone() };
-    let mut views: Vec<_> =
-        operations.domains.list(&actor).await?.into_iter().map(|record| view(&operations, record)).collect();
-    views.retain(|view| position(view).as_str() > paging.after());
-    views.sort_by_cached_key(position);
-    Ok(web::Json(Page::cut(views, paging.limit, position)))
+    let views = operations.domains.list(&actor).await?.into_iter().map(|record| view(&operations, record));
+    Ok(web::Json(paging.cut(views, position)))
 }
 
 /// Add a domain
@@ -76,9 +80,11 @@ pub(super) async fn add_domain(
     operations: web::Data<Operations>,
     Json(new): Json<NewDomain>,
 ) -> Result<HttpResponse, Problem> {
-    let NewDomain { name, root_url, not_found_url, forward_not_found } = new;
-    let (name, fields) =
-        (names::domain("name", &name)?, DomainFields { root_url, not_found_url, forward_not_found });
+    let NewDomain { name, root_url, not_found_url, forward_not_found, workspace } = new;
+    let (name, fields) = (
+        names::domain("name", &name)?,
+        DomainFields { root_url, not_found_url, forward_not_found, workspace },
+    );
     Ok(HttpResponse::Created().json(view(&operations, operations.domains.add(&actor, name, fields).await?)))
 }
 
@@ -137,6 +143,7 @@ fn view(operations: &Operations, record: DomainRecord) -> DomainView {
             .collect(),
         default: record.domain == Domain::Default,
         base_url: operations.domains.directory.base_url(&record.domain),
+        workspace: snapshot.owners().get(&record.domain).and_then(|owner| owner.workspace.clone()),
         root_url: record.root_url,
         not_found_url: record.not_found_url,
         forward_not_found: record.forward_not_found,

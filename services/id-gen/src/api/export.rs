@@ -33,6 +33,8 @@ pub(super) struct ExportQuery {
     /// Without it, every domain that the key reaches.
     domain: Option<String>,
     tag: Option<String>,
+    /// As for a list of links.
+    created_by: Option<String>,
 }
 
 /// Export links
@@ -47,7 +49,12 @@ pub(super) async fn export_links(
     Query(asked): Query<ExportQuery>,
 ) -> Result<HttpResponse, Problem> {
     let format = asked.format.unwrap_or_default();
-    let filter = LinkFilter { domain: asked.domain, tag: asked.tag, ..LinkFilter::default() };
+    let filter = LinkFilter {
+        domain: asked.domain,
+        tag: asked.tag,
+        created_by: asked.created_by,
+        ..LinkFilter::default()
+    };
     let _turn = DOWNLOADS.take(actor.id()).await?;
     let export = Export { links: operations.links.clone(), actor, filter, format, _turn };
     // Before the status is sent, so that a store that is down is a 503.
@@ -107,7 +114,8 @@ fn fields(
     let mut fields: Map<_, _> =
         serde_json::from_value(serde_json::to_value(LinkView::new(directory, link, used))?)?;
     // These are about this server, and not about the link.
-    fields.retain(|name, _| !matches!(name.as_str(), "etag" | "blocked" | "domain_removed" | "deleted"));
+    let local = ["etag", "blocked", "domain_removed", "deleted", "workspace", "created_by", "owner"];
+    fields.retain(|name, _| !local.contains(&name.as_str()));
     fields.extend(more.map(|(name, value)| (name.to_owned(), value)));
     Ok(fields)
 }

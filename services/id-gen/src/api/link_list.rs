@@ -6,6 +6,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::link_view::LinkView;
+use super::paging::read_cursor;
 use crate::links::{LinkEvent, LinkFilter, LinkName};
 use crate::operations::Operations;
 
@@ -21,6 +22,8 @@ pub(super) struct ListQuery {
     /// Each of these words must begin a word of the code, title, tags or a destination. Case and accents do not count.
     /// A short URL finds its link, and the name of a domain finds the links on it.
     q: Option<String>,
+    /// A member's ID or e-mail address, for the links that they made or were handed. Or the name of a key.
+    created_by: Option<String>,
     #[serde(default)]
     #[param(value_type = Option<u16>, minimum = 1, maximum = 1000)]
     limit: Limit,
@@ -37,11 +40,12 @@ pub(super) async fn list_links(
     operations: web::Data<Operations>,
     Query(asked): Query<ListQuery>,
 ) -> Result<web::Json<Page<LinkView>>, Problem> {
-    let ListQuery { domain, tag, url, q: words, limit, cursor } = asked;
-    let cursor = cursor.filter(|text| !text.trim().is_empty()).map(|text| text.parse()).transpose();
-    let cursor = cursor.map_err(|error| Problem::invalid("cursor", error))?;
-    let page =
-        operations.links.list(&actor, &LinkFilter { domain, tag, url, words }, cursor, limit.get()).await?;
+    let ListQuery { domain, tag, url, q: words, created_by, limit, cursor } = asked;
+    let cursor = read_cursor(cursor)?;
+    let page = operations
+        .links
+        .list(&actor, &LinkFilter { domain, tag, url, words, created_by }, cursor, limit.get())
+        .await?;
     let items =
         page.links.into_iter().map(|(link, used)| LinkView::new(&operations.links.directory, link, used));
     Ok(web::Json(Page { items: items.collect(), next_cursor: page.next.map(|cursor| cursor.to_string()) }))

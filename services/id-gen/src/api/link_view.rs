@@ -3,7 +3,7 @@
 use firn_api::Problem;
 use firn_core::link::{RedirectStatus, State};
 use firn_core::rule::Rule;
-use firn_core::{Code, Destination, Id, Link, UnixMillis};
+use firn_core::{Code, Destination, Id, Link, UnixMillis, Workspace};
 use firn_directory::Directory;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -28,6 +28,13 @@ pub(crate) struct LinkView {
     pub domain_removed: bool,
     /// Only `with_deleted` finds such a link.
     pub deleted: bool,
+    pub workspace: Workspace,
+    /// The e-mail address of the person, or the name of the key, that made it.
+    #[schema(required)]
+    pub created_by: Option<String>,
+    /// The person who made it, directly or with a key, or who was handed it.
+    #[schema(required)]
+    pub owner: Option<OwnerView>,
     pub created_at: UnixMillis,
     pub updated_at: UnixMillis,
     pub disabled: bool,
@@ -55,6 +62,20 @@ pub(crate) struct LinkView {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schema(required = false)]
     pub warnings: Vec<Warning>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Owner)]
+pub(crate) struct OwnerView {
+    id: Id,
+    /// Their e-mail address, where they have one.
+    name: String,
+}
+
+impl OwnerView {
+    pub fn of(id: Option<Id>, name: Option<String>) -> Option<Self> {
+        Some(Self { id: id?, name: name.unwrap_or_default() })
+    }
 }
 
 impl LinkView {
@@ -86,6 +107,9 @@ impl LinkView {
             used_clicks: link.max_clicks.map(|_| used),
             has_password: link.password_hash.is_some(),
             id: link.id,
+            workspace: link.workspace,
+            created_by: link.created_by,
+            owner: OwnerView::of(link.owner, link.owner_name),
             code: link.code,
             url: link.url,
             title: link.title,

@@ -6,7 +6,7 @@ use firn_api::{Json, Problem, Query, SignedIn};
 use firn_core::{Domain, Link};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 
 use super::link_input::{NewLink, condition, editable};
 use super::link_view::LinkView;
@@ -124,6 +124,34 @@ pub(super) async fn delete_link(
         _ => operations.links.delete(&actor, name, if_match(&request)).await?,
     }
     Ok(HttpResponse::NoContent().finish())
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Move {
+    workspace: String,
+}
+
+/// Move a link to another workspace
+///
+/// The caller must be an admin of both. The link keeps its code, history and statistics. Its clicks so far stay in the
+/// totals of the workspace that it leaves.
+#[utoipa::path(post, path = "/api/v1/links/{code}/move", tag = "links", request_body = Move,
+    params(("code" = String, Path), OnDomain, ("If-Match" = Option<String>, Header, nullable = false)),
+    responses((status = 200, description = "The link", body = LinkView)))]
+pub(super) async fn move_link(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    request: HttpRequest,
+    code: web::Path<String>,
+    Query(OnDomain { domain }): Query<OnDomain>,
+    Json(Move { workspace }): Json<Move>,
+) -> Result<HttpResponse, Problem> {
+    let workspace = workspace.parse().map_err(|error| Problem::invalid("workspace", error))?;
+    let there = operations.keys.auth.sign_ins().enter(&actor, &workspace).await?;
+    let name = LinkName { domain: domain.as_deref(), code: &code };
+    let link = operations.links.move_to(&actor, name, there, if_match(&request)).await?;
+    answer(HttpResponse::Ok(), &operations, link).await
 }
 
 fn if_match(request: &HttpRequest) -> Condition<'_> {

@@ -1,5 +1,7 @@
 //! The REST API. A handler reads its request, calls one operation and shows the result. `problems` maps the errors.
 
+mod account;
+mod audit;
 mod blocks;
 mod bulk;
 pub(crate) mod docs;
@@ -7,17 +9,22 @@ mod domains;
 mod export;
 pub(crate) mod ids;
 mod import;
+mod invitations;
 mod keys;
 mod link_input;
 mod link_list;
 mod link_view;
 mod links;
+mod members;
 mod paging;
 mod problems;
 pub(crate) mod qr;
+mod sessions;
+mod sign_on;
 mod tags;
 mod upload;
 pub(crate) mod workers;
+mod workspaces;
 
 use actix_web::http::Method;
 use firn_access::Action;
@@ -27,13 +34,14 @@ use utoipa::OpenApi;
 /// Without those for IDs, which are a service of their own.
 pub(crate) fn routes() -> Routes {
     Routes::default()
-        .route(Method::POST, "/links", Action::WriteLinks, links::create_link)
+        .route(Method::POST, "/links", Action::CreateLinks, links::create_link)
         .route(Method::GET, "/links", Action::ReadLinks, link_list::list_links)
         .route(Method::GET, "/links/{code}", Action::ReadLinks, links::get_link)
         .route(Method::PATCH, "/links/{code}", Action::WriteLinks, links::edit_link)
         .route(Method::DELETE, "/links/{code}", Action::WriteLinks, links::delete_link)
         .route(Method::GET, "/links/{code}/history", Action::ReadLinks, link_list::link_history)
         .route(Method::GET, "/links/{code}/qr", Action::ReadLinks, qr::link_qr)
+        .route(Method::POST, "/links/{code}/move", Action::MoveLinks, links::move_link)
         .route(Method::POST, "/bulk", Action::WriteLinks, bulk::bulk)
         .route(Method::GET, "/tags", Action::ReadLinks, tags::list_tags)
         .route(Method::POST, "/tags", Action::ManageTags, tags::add_tag)
@@ -55,8 +63,33 @@ pub(crate) fn routes() -> Routes {
         .route(Method::GET, "/block-lists", Action::ManageBlockedHosts, blocks::list_block_lists)
         .route(Method::PUT, "/block-lists/{name}", Action::ManageBlockedHosts, blocks::load_block_list)
         .route(Method::DELETE, "/block-lists/{name}", Action::ManageBlockedHosts, blocks::remove_block_list)
-        .route(Method::POST, "/import", Action::WriteLinks, import::import_links)
+        .route(Method::POST, "/import", Action::ImportLinks, import::import_links)
         .route(Method::GET, "/export", Action::ReadLinks, export::export_links)
+        .route(Method::GET, "/workspaces", Action::ReadOwnKey, workspaces::list_workspaces)
+        .route(Method::POST, "/workspaces", Action::ManageWorkspaces, workspaces::create_workspace)
+        .route(Method::GET, "/members", Action::ManageMembers, members::list_members)
+        .route(Method::GET, "/members/{id}", Action::ManageMembers, members::get_member)
+        .route(Method::PATCH, "/members/{id}", Action::ManageMembers, members::edit_member)
+        .route(Method::DELETE, "/members/{id}", Action::ManageMembers, members::remove_member)
+        .route(Method::POST, "/members/{id}/reset", Action::ManageMembers, members::issue_reset)
+        .route(Method::GET, "/invitations", Action::ManageMembers, invitations::list_invitations)
+        .route(Method::POST, "/invitations", Action::ManageMembers, invitations::create_invitation)
+        .open(Method::POST, "/invitations/inspect", invitations::inspect_invitation)
+        .open(Method::POST, "/invitations/accept", invitations::accept_invitation)
+        .route(Method::DELETE, "/invitations/{id}", Action::ManageMembers, invitations::revoke_invitation)
+        .open(Method::GET, "/sign-in", sessions::sign_in_options)
+        .open(Method::POST, "/sessions", sessions::create_session)
+        .route(Method::GET, "/sessions", Action::ManageAccount, sessions::list_sessions)
+        .route(Method::DELETE, "/sessions/{id}", Action::ManageAccount, sessions::end_session)
+        .route(Method::PATCH, "/account", Action::ManageAccount, account::edit_account)
+        .route(Method::POST, "/account/password", Action::ManageAccount, account::change_password)
+        .open(Method::POST, "/account/reset", account::reset_password)
+        .route(Method::POST, "/account/totp", Action::ManageAccount, account::begin_totp)
+        .route(Method::POST, "/account/totp/confirm", Action::ManageAccount, account::confirm_totp)
+        .route(Method::POST, "/account/totp/remove", Action::ManageAccount, account::remove_totp)
+        .open(Method::GET, "/oidc/start", sign_on::start_sign_on)
+        .open(Method::GET, "/oidc/callback", sign_on::finish_sign_on)
+        .route(Method::GET, "/audit", Action::ReadAudit, audit::list_audit)
 }
 
 /// This service's part of the API description.
@@ -71,6 +104,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             links::delete_link,
             link_list::link_history,
             qr::link_qr,
+            links::move_link,
             bulk::bulk,
             tags::list_tags,
             tags::add_tag,
@@ -94,6 +128,31 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             blocks::remove_block_list,
             import::import_links,
             export::export_links,
+            workspaces::list_workspaces,
+            workspaces::create_workspace,
+            members::list_members,
+            members::get_member,
+            members::edit_member,
+            members::remove_member,
+            members::issue_reset,
+            invitations::list_invitations,
+            invitations::create_invitation,
+            invitations::inspect_invitation,
+            invitations::accept_invitation,
+            invitations::revoke_invitation,
+            sessions::sign_in_options,
+            sessions::create_session,
+            sessions::list_sessions,
+            sessions::end_session,
+            account::edit_account,
+            account::change_password,
+            account::reset_password,
+            account::begin_totp,
+            account::confirm_totp,
+            account::remove_totp,
+            sign_on::start_sign_on,
+            sign_on::finish_sign_on,
+            audit::list_audit,
         ),
         components(schemas(firn_import::report::DetailsEvent))
     )]

@@ -6,6 +6,7 @@ use actix_web::http::StatusCode;
 use firn_api::Problem;
 use firn_import::FileError;
 
+use crate::audit::AuditError;
 use crate::blocks::BlockError;
 use crate::domains::DomainError;
 use crate::error::{Failure, Fault, Invalid};
@@ -13,6 +14,7 @@ use crate::ids::desk::IdsError;
 use crate::import::ImportError;
 use crate::keys::KeyError;
 use crate::links::LinkError;
+use crate::people::{PeopleError, SignOnError};
 use crate::tags::TagError;
 
 impl From<Invalid> for Problem {
@@ -50,9 +52,10 @@ impl From<LinkError> for Problem {
         let detail = error.to_string();
         match error {
             LinkError::NotFound(_) => Self::not_found(detail),
-            LinkError::CodeTaken(_) | LinkError::CodeOfDeletedLink(_) => {
+            LinkError::CodeTaken(_) | LinkError::CodeOfDeletedLink(_) | LinkError::CodeOfAnother(_) => {
                 Self::conflict("code_taken", detail).in_field("code")
             }
+            LinkError::OtherWorkspace => Self::forbidden("other_workspace", detail).in_field("workspace"),
             LinkError::Changed => {
                 Self::new(StatusCode::PRECONDITION_FAILED, "changed_meanwhile", detail).in_field("If-Match")
             }
@@ -74,6 +77,7 @@ impl From<DomainError> for Problem {
             DomainError::NotFound(_) => Self::not_found(detail),
             DomainError::Exists(_) => Self::conflict("domain_exists", detail).in_field("name"),
             DomainError::IsDefault => Self::conflict("default_domain", detail),
+            DomainError::UpgradeUnfinished => Self::conflict("upgrade_unfinished", detail),
             DomainError::TooMany => Self::conflict("limit_reached", detail),
             DomainError::Denied(denied) => denied.into(),
             DomainError::Invalid(invalid) => invalid.into(),
@@ -120,6 +124,58 @@ impl From<BlockError> for Problem {
             BlockError::Denied(denied) => denied.into(),
             BlockError::Invalid(invalid) => invalid.into(),
             BlockError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<PeopleError> for Problem {
+    fn from(error: PeopleError) -> Self {
+        let detail = error.to_string();
+        match error {
+            PeopleError::NotFound(_) => Self::not_found(detail),
+            PeopleError::WorkspaceExists(_) => Self::conflict("workspace_exists", detail).in_field("name"),
+            PeopleError::IsMember(_) => Self::conflict("member_exists", detail).in_field("email"),
+            PeopleError::LastAdmin => Self::conflict("last_admin", detail),
+            PeopleError::RoleFromGroups(_) => Self::conflict("role_from_groups", detail).in_field("role"),
+            PeopleError::UsesSingleSignOn => Self::conflict("single_sign_on", detail),
+            PeopleError::HasTotp => Self::conflict("totp_is_on", detail),
+            PeopleError::UpgradeUnfinished => Self::conflict("upgrade_unfinished", detail),
+            PeopleError::InOtherWorkspaces => Self::forbidden("other_workspace", detail),
+            PeopleError::PasswordsAreOff => Self::forbidden("passwords_off", detail),
+            PeopleError::BadToken => Self::invalid("token", detail).with_code("invalid_token"),
+            PeopleError::WrongPassword => Self::unauthorized("wrong_password", detail).in_field("password"),
+            PeopleError::TotpNeeded => Self::unauthorized("totp_required", detail).in_field("totp"),
+            PeopleError::WrongTotp => Self::unauthorized("wrong_totp", detail).in_field("totp"),
+            PeopleError::TooMany(_, wait) => Self::rate_limited(detail, wait),
+            PeopleError::SignOn(error) => error.into(),
+            PeopleError::Link(error) => error.into(),
+            PeopleError::Denied(denied) => denied.into(),
+            PeopleError::Invalid(invalid) => invalid.into(),
+            PeopleError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<SignOnError> for Problem {
+    fn from(error: SignOnError) -> Self {
+        let detail = error.to_string();
+        match &error {
+            SignOnError::Off => Self::not_found(detail),
+            SignOnError::Stale => Self::new(StatusCode::BAD_REQUEST, "sign_on_stale", detail),
+            SignOnError::Refused(_) => Self::forbidden("sign_on_refused", detail),
+            SignOnError::NoRole => Self::forbidden("no_role", detail),
+            SignOnError::TooManyGroups => Self::forbidden("too_many_groups", detail),
+            // Not 502, which a gateway takes to mean that another replica should be tried.
+            SignOnError::Provider(cause) => Self::unavailable("provider_failed", detail).logging(&**cause),
+        }
+    }
+}
+
+impl From<AuditError> for Problem {
+    fn from(error: AuditError) -> Self {
+        match error {
+            AuditError::Denied(denied) => denied.into(),
+            AuditError::Failed(failure) => failure.into(),
         }
     }
 }

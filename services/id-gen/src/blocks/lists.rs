@@ -9,10 +9,12 @@ use firn_core::block_list::{BlockListPart, PARTS, hosts_on};
 use firn_directory::BlockList;
 use firn_store::registry::Record;
 use serde::Serialize;
+use serde_json::json;
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
 use super::{BlockError, Blocks};
+use crate::audit::By;
 use crate::error::{Failure, Invalid};
 use crate::names::name;
 
@@ -74,6 +76,7 @@ impl Blocks {
             // Part by part, so that no process stops to read the whole list at once.
             self.directory.announce().await;
         }
+        self.audit.record([By::server_admin(actor).did("block_list.loaded", &list, json!({}))]).await?;
         let loaded = self.lists(actor).await?.into_iter().find(|loaded| loaded.name == list);
         let list =
             loaded.ok_or_else(|| Failure::Busy("the list was removed while it was being loaded".into()))?;
@@ -89,7 +92,7 @@ impl Blocks {
             self.registry.remove::<BlockListPart>(&BlockListPart::name_of(list, number)).await?;
         }
         self.directory.announce().await;
-        Ok(())
+        Ok(self.audit.record([By::server_admin(actor).did("block_list.removed", list, json!({}))]).await?)
     }
 }
 

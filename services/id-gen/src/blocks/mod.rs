@@ -10,13 +10,16 @@ use firn_core::domain::{BlockedHost, HostName};
 use firn_directory::Directory;
 use firn_store::Swap;
 use firn_store::registry::Registry;
+use serde_json::json;
 
 pub(crate) use self::lists::{MAX_FILE_BYTES, SkippedLine};
+use crate::audit::{Audit, By};
 use crate::error::{Failure, Invalid, from_failures};
 
 pub(crate) struct Blocks {
     pub registry: Registry,
     pub directory: Arc<Directory>,
+    pub audit: Audit,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -73,6 +76,7 @@ impl Blocks {
             return Err(BlockError::Exists(host.name));
         }
         self.directory.announce().await;
+        self.audit.record([By::server_admin(actor).did("host.blocked", &host.name, json!({}))]).await?;
         Ok(host)
     }
 
@@ -92,6 +96,6 @@ impl Blocks {
             });
         }
         self.directory.announce().await;
-        Ok(())
+        Ok(self.audit.record([By::server_admin(actor).did("host.unblocked", host, json!({}))]).await?)
     }
 }

@@ -42,7 +42,7 @@ impl Job {
         for row in &mut rows {
             let Some(candidate) = &row.candidate else { continue };
             if let Some(rival) = &candidate.rival {
-                (row.outcome, row.reason) = (Outcome::Conflict, Some(conflict(rival)));
+                (row.outcome, row.reason) = (Outcome::Conflict, Some(self.conflict(rival)));
             } else if candidate.twin.is_some() || (self.dry_run && candidate.repeated) {
                 row.outcome = Outcome::Existing;
             }
@@ -163,12 +163,17 @@ impl Job {
         }
         Ok(())
     }
-}
 
-fn conflict(rival: &Link) -> String {
-    if rival.deleted {
-        format!("{} belonged to a link that was deleted; delete it with purge to free the code", rival.code)
-    } else {
-        format!("{} is taken by a link to {}, which was left alone", rival.code, rival.url)
+    fn conflict(&self, rival: &Link) -> String {
+        if !self.sees(rival) {
+            format!("{} is taken", rival.code)
+        } else if rival.deleted {
+            format!(
+                "{} belonged to a link that was deleted; delete it with purge to free the code",
+                rival.code
+            )
+        } else {
+            format!("{} is taken by a link to {}, which was left alone", rival.code, rival.url)
+        }
     }
 }

@@ -22,7 +22,11 @@ impl Job {
             if self.dry_run { self.holders(candidates).await? } else { self.insert(candidates).await? };
         for (candidate, holder) in candidates.iter_mut().zip(holders) {
             (candidate.twin, candidate.rival) = match holder.map(Box::new) {
-                Some(holder) if !holder.deleted && is_twin(&candidate.link, &holder) => (Some(holder), None),
+                Some(holder)
+                    if self.sees(&holder) && !holder.deleted && is_twin(&candidate.link, &holder) =>
+                {
+                    (Some(holder), None)
+                }
                 rival => (None, rival),
             };
         }
@@ -49,7 +53,7 @@ impl Job {
             store.usage.take(candidate.link.id, candidate.used_clicks, candidate.used_clicks).await?;
         }
         let links: Vec<_> = candidates.iter().map(|candidate| candidate.link.clone()).collect();
-        let claims = self.links().insert_all(links).await?;
+        let claims = self.links().insert_all(&self.actor, links).await?;
         let mut holders = Vec::with_capacity(candidates.len());
         for (candidate, claim) in candidates.iter().zip(claims) {
             if claim != Claim::Won && candidate.used_clicks > 0 {

@@ -10,7 +10,7 @@ use crate::links::LinkError;
 pub(crate) enum ImportError {
     #[error("{domain}: {denied}")]
     DomainDenied { domain: String, denied: Denied },
-    #[error("{0} is not registered, and only an admin key can add it; --domain moves the rows to another")]
+    #[error("{0} is not registered, and only an admin can add it; --domain moves the rows to another")]
     CannotRegister(String),
     #[error("the import was interrupted; send the file again to finish it")]
     Interrupted,

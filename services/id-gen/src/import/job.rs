@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use firn_access::Actor;
+use firn_access::{Action, Actor, Resource};
+use firn_core::Link;
 use firn_core::domain::HostName;
 use firn_runtime::Tasks;
 use serde::Deserialize;
@@ -38,5 +39,10 @@ pub(crate) enum Streamed {
 impl Job {
     pub(super) fn links(&self) -> &Links {
         &self.importer.links
+    }
+
+    /// Any other link is a stranger's: never a row's twin, and never described.
+    pub(super) fn sees(&self, link: &Link) -> bool {
+        self.actor.may(Action::ReadLinks, Resource::Link(link)).is_ok()
     }
 }

@@ -1,6 +1,6 @@
 //! Which domain a row belongs on, and whether the actor may put it there.
 
-use firn_access::{Action, Resource};
+use firn_access::Action;
 use firn_core::Domain;
 use firn_core::domain::HostName;
 use firn_core::visit::decoded;
@@ -64,7 +64,9 @@ impl Job {
             LinkError::Denied(denied) => ImportError::DomainDenied { domain: name(), denied },
             other => other.into(),
         })?;
-        if self.is_new(domain) && self.actor.may(Action::ManageDomains, Resource::Domain(domain)).is_err() {
+        if self.is_new(domain)
+            && self.links().directory.may(&self.actor, Action::ManageDomains, domain).is_err()
+        {
             return Err(ImportError::CannotRegister(name()));
         }
         Ok(())

@@ -32,7 +32,7 @@ impl Job {
         let Some(receipt) = store.registry.get_readable::<Receipt>(batch).await? else { return Ok(()) };
         let links = stream::iter(receipt.links).map(|id| store.links.get_by_id(id)).buffered(READS);
         for (candidate, link) in group.iter_mut().zip(links.try_collect::<Vec<Option<Link>>>().await?) {
-            candidate.twin = link.filter(|link| !link.deleted).map(Box::new);
+            candidate.twin = link.filter(|link| !link.deleted && self.sees(link)).map(Box::new);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Rows that say where a domain's `/` leads.
 
-use firn_access::{Action, Resource};
+use firn_access::Action;
 use firn_core::Domain;
 use firn_core::field::Field;
 use firn_import::Root;
@@ -40,7 +40,7 @@ impl Job {
             }
             None => {}
         }
-        self.actor.may(Action::ManageDomains, Resource::Domain(&domain))?;
+        domains.directory.may(&self.actor, Action::ManageDomains, &domain)?;
         domains.destinations.check("root_url", url)?;
         if !self.dry_run {
             let fields = DomainFields { root_url: Field::Value(url.to_string()), ..DomainFields::default() };

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use firn_access::Turn;
+use firn_access::{Action, Resource, Turn};
 use firn_import::report::Report;
 use firn_import::{Details, Entry, FileError, LinkFile, Verdict};
 use tokio::sync::mpsc;
@@ -16,6 +16,7 @@ use super::job::Job;
 use super::row::Batch;
 use super::tally::{Line, Tally};
 use crate::error::Failure;
+use crate::links::LinkError;
 
 /// A batch is one transaction on SQLite, which other writers wait for. On CQL, each link is a round of its own.
 const SQLITE_BATCH: usize = 5000;
@@ -53,6 +54,7 @@ impl Job {
         file: LinkFile,
         client: &mpsc::Sender<Message>,
     ) -> Result<Report, ImportError> {
+        self.actor.may(Action::ImportLinks, Resource::Any).map_err(LinkError::from)?;
         // Another process may have registered a domain a moment ago.
         self.links().directory.catch_up().await?;
         let mut tally = Tally::new(Report::new(file.description.clone(), self.dry_run));

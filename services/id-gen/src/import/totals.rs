@@ -36,7 +36,11 @@ impl Job {
             (&self.links().store.links, moved.iter().map(|(key, _)| key.clone()).collect());
         let olds = stream::iter(keys).map(|key| async move { store.get(&key).await }).buffered(READS);
         for ((_, candidate), old) in moved.into_iter().zip(olds.try_collect::<Vec<_>>().await?) {
-            let Some(old) = old.filter(|old| old.url == candidate.link.url && !old.deleted) else { continue };
+            let Some(old) = old.filter(|old| {
+                old.workspace == candidate.link.workspace && old.url == candidate.link.url && !old.deleted
+            }) else {
+                continue;
+            };
             let gives_way = shared_by(old.domain.as_stored()).is_some()
                 && self.actor.may(Action::WriteLinks, Resource::Link(&old)).is_ok();
             candidate.link.imported_clicks = if gives_way { old.imported_clicks } else { 0 };

@@ -2,7 +2,7 @@
 //! by destination.
 
 use firn_core::link::Origin;
-use firn_core::{Code, Link};
+use firn_core::{Code, Link, Workspace};
 use firn_store::links::{LinkQuery, Reservation};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
@@ -23,8 +23,8 @@ fn is_twin(link: &Link, holder: &Link) -> bool {
             == (&holder.url, &holder.title, &holder.tags, holder.max_clicks)
 }
 
-fn digest(group: &[&mut Candidate]) -> String {
-    let mut digest = Sha256::new();
+fn digest(workspace: &Workspace, group: &[&mut Candidate]) -> String {
+    let mut digest = Sha256::new_with_prefix(if workspace.is_default() { "" } else { workspace.as_str() });
     for Candidate { link, .. } in group.iter().map(|candidate| &**candidate) {
         digest.update(json!([link.domain, link.url, link.title, link.tags, link.max_clicks]).to_string());
     }
@@ -37,7 +37,7 @@ impl Job {
         let (repeats, firsts): (Vec<_>, Vec<_>) =
             candidates.into_iter().partition(|candidate| candidate.repeated);
         for mut group in [firsts, repeats].into_iter().filter(|group| !group.is_empty()) {
-            let batch = digest(&group);
+            let batch = digest(self.actor.workspace(), &group);
             self.recall(&batch, &mut group).await?;
             let mut sought: Vec<_> = group.iter_mut().filter(|candidate| candidate.twin.is_none()).collect();
             let links: Vec<_> = sought.iter().map(|candidate| candidate.link.clone()).collect();
@@ -63,7 +63,7 @@ impl Job {
         let (domains, url) = (Some(vec![link.domain.clone()]), Some(link.url.clone()));
         let mut query = LinkQuery { domains, url, limit: 100, ..LinkQuery::default() };
         loop {
-            let page = self.links().store.links.list(&query).await?;
+            let page = self.links().store.links.list_within(&self.actor.links(), &query).await?;
             for holder in page.links.into_iter().filter(|holder| holder.origin == Origin::Generated) {
                 // It may have been given a tag or a title since.
                 if is_twin(&link, &holder) || is_twin(&link, &self.links().as_first_made(&holder).await?) {

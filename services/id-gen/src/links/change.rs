@@ -31,7 +31,7 @@ pub(crate) fn version_tag(link: &Link) -> String {
 }
 
 impl Condition<'_> {
-    fn check(&self, link: &Link) -> Result<(), LinkError> {
+    pub(super) fn check(&self, link: &Link) -> Result<(), LinkError> {
         match self {
             Self::OneOf(tags) if !tags.contains(&version_tag(link).as_str()) => Err(LinkError::Changed),
             _ => Ok(()),
@@ -76,13 +76,13 @@ impl Links {
         condition: Condition<'_>,
     ) -> Result<(), LinkError> {
         let key = self.key(actor, Action::WriteLinks, name).await?;
-        let mut link = self.current(&key).await?;
+        let mut link = self.current(actor, &key).await?;
         if link.deleted {
             condition.check(&link)?;
         } else {
             link = self.bury(actor, &key, condition).await?;
         }
-        Ok(self.erase(link).await?)
+        Ok(self.erase(actor, link).await?)
     }
 
     pub(crate) async fn untag(&self, actor: &Actor, key: &LinkKey, tag: &str) -> Result<(), LinkError> {
@@ -124,15 +124,14 @@ impl Links {
         self.change(actor, key, |link| condition.check(link).map(|()| link.deleted = true)).await
     }
 
-    async fn change(
+    pub(super) async fn change(
         &self,
         actor: &Actor,
         key: &LinkKey,
         change: impl Fn(&mut Link) -> Result<(), LinkError>,
     ) -> Result<Link, LinkError> {
         for pause in PAUSES.build() {
-            let old = super::read::live(self.current(key).await?)?;
-            actor.may(Action::WriteLinks, Resource::Link(&old))?;
+            let old = super::read::live(self.current(actor, key).await?)?;
             let mut new = old.clone();
             change(&mut new)?;
             if new == old {

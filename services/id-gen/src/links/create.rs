@@ -1,6 +1,6 @@
 //! Creating a link.
 
-use firn_access::{Action, Actor, Resource};
+use firn_access::{Action, Actor, Denied};
 use firn_core::code::Strategy;
 use firn_core::link::Origin;
 use firn_core::{Code, Domain, Link, LinkKey, UnixMillis};
@@ -72,7 +72,14 @@ impl Links {
 
     /// Whether `actor` may make links on `domain`.
     pub(crate) fn admit_domain(&self, actor: &Actor, domain: &Domain) -> Result<(), LinkError> {
-        actor.may(Action::WriteLinks, Resource::Domain(domain))?;
+        self.directory.may(actor, Action::CreateLinks, domain).map_err(|denied| match denied {
+            Denied::Hidden => {
+                let cause =
+                    format!("{} is not one of this workspace's domains", self.directory.domain_name(domain));
+                LinkError::from(Invalid::new("domain", cause).because(Fault::UnknownDomain))
+            }
+            denied => denied.into(),
+        })?;
         match domain {
             // A new link on it could not be visited.
             Domain::Named(name)
@@ -89,6 +96,8 @@ impl Links {
     pub(crate) fn admit(&self, actor: &Actor, link: &mut Link) -> Result<(), LinkError> {
         self.admit_domain(actor, &link.domain)?;
         link.created_by = Some(actor.name().into());
+        link.workspace = actor.workspace().clone();
+        (link.owner, link.owner_name) = (actor.owned_key().owner, actor.owned_key().owner_name.clone());
         Ok(self.check(link, None)?)
     }
 
@@ -98,8 +107,9 @@ impl Links {
         placement: Placement,
         fields: LinkFields,
     ) -> Result<Draft<'a>, LinkError> {
+        let named = placement.domain.as_deref();
         let domain =
-            domain_named::<LinkError>(&self.directory, "domain", placement.domain.as_deref()).await?;
+            domain_named::<LinkError>(&self.directory, (actor, Action::ReadLinks), "domain", named).await?;
         self.admit_domain(actor, &domain)?;
         let url = fields.url.value().ok_or_else(|| Invalid::new("url", "this field is required"))?.clone();
         let is_guarded = fields.password.value().is_some() || fields.max_clicks.value().is_some();
@@ -138,9 +148,11 @@ impl Links {
     async fn create_anew(&self, draft: &Draft<'_>) -> Result<Link, LinkError> {
         for collisions in 0..MAX_COLLISIONS {
             let link = self.candidate(draft, collisions).await?;
-            match self.insert(&link).await? {
+            match self.insert(draft.actor, &link).await? {
                 Claim::Won => return Ok(link),
-                Claim::Taken(holder) if draft.code.is_ok() => return Err(LinkError::taken_by(&holder)),
+                Claim::Taken(holder) if draft.code.is_ok() => {
+                    return Err(LinkError::taken_by(draft.actor, &holder));
+                }
                 Claim::Taken(_) => {}
             }
         }

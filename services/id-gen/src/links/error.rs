@@ -1,6 +1,6 @@
 //! Why an operation on a link was not carried out.
 
-use firn_access::Denied;
+use firn_access::{Action, Actor, Denied, Resource};
 use firn_core::{Code, Link};
 
 use crate::error::{Failure, Invalid, from_failures};
@@ -13,6 +13,10 @@ pub(crate) enum LinkError {
     CodeTaken(Code),
     #[error("the code {0} belonged to a link that was deleted; delete it with purge to free the code")]
     CodeOfDeletedLink(Code),
+    #[error("the code {0} is already taken; choose another")]
+    CodeOfAnother(Code),
+    #[error("there is no such workspace, or the caller is not an admin of it")]
+    OtherWorkspace,
     #[error("the link has changed since it was read; read it again")]
     Changed,
     #[error("{0}")]
@@ -30,8 +34,13 @@ pub(crate) enum LinkError {
 from_failures!(LinkError);
 
 impl LinkError {
-    pub fn taken_by(holder: &Link) -> Self {
+    /// Of someone else's link, the actor learns only that its code is taken.
+    pub fn taken_by(actor: &Actor, holder: &Link) -> Self {
         let code = holder.code.clone();
-        if holder.deleted { Self::CodeOfDeletedLink(code) } else { Self::CodeTaken(code) }
+        match actor.may(Action::ReadLinks, Resource::Link(holder)) {
+            Err(_) => Self::CodeOfAnother(code),
+            Ok(()) if holder.deleted => Self::CodeOfDeletedLink(code),
+            Ok(()) => Self::CodeTaken(code),
+        }
     }
 }

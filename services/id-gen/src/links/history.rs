@@ -1,4 +1,4 @@
-//! A link's history: which key changed what, and when.
+//! A link's history: who changed what, and when.
 
 use firn_access::Actor;
 use firn_core::{Link, UnixMillis};
@@ -13,7 +13,7 @@ use super::{LinkError, LinkName, Links};
 pub(crate) struct LinkEvent {
     pub version: u32,
     at: UnixMillis,
-    /// The name of the key, where it is known.
+    /// A person's e-mail address or a key's name, where it is known.
     #[schema(required)]
     by: Option<String>,
     /// `created`, `edited` or `deleted`.
@@ -33,7 +33,7 @@ impl Links {
         before: u32,
         limit: usize,
     ) -> Result<Vec<LinkEvent>, LinkError> {
-        let link = self.stored(&self.key(actor, firn_access::Action::ReadLinks, name).await?).await?;
+        let link = self.get_even_if_deleted(actor, name).await?;
         let changes = self.store.links.history(link.id, before, limit).await?;
         let changes = changes.into_iter().map(|Event { version, at, by, action, changes }| LinkEvent {
             version,
@@ -90,7 +90,7 @@ pub(super) fn event(actor: &Actor, old: &Link, new: &Link) -> Event {
     }
 }
 
-fn writable(link: &Link) -> [(&'static str, Value); 14] {
+fn writable(link: &Link) -> [(&'static str, Value); 16] {
     [
         ("url", json!(link.url)),
         ("title", json!(link.title)),
@@ -106,5 +106,7 @@ fn writable(link: &Link) -> [(&'static str, Value); 14] {
         ("password", json!(link.password_hash)),
         ("rules", json!(link.rules)),
         ("imported_clicks", json!(link.imported_clicks)),
+        ("workspace", json!(link.workspace)),
+        ("owner", json!(link.owner_name)),
     ]
 }

@@ -6,6 +6,7 @@ mod create;
 mod error;
 mod fields;
 mod history;
+mod owners;
 mod read;
 mod reserved;
 mod search;
@@ -28,6 +29,7 @@ pub(crate) use history::LinkEvent;
 pub(crate) use read::{LinkFilter, LinkName};
 pub(crate) use warnings::Warning;
 
+use crate::audit::Audit;
 use crate::codes::Codes;
 use crate::destinations::{self, Destinations};
 use crate::ids::minter::Minter;
@@ -46,6 +48,7 @@ pub(crate) struct Links {
     pub destinations: Destinations,
     pub minter: Arc<Minter>,
     pub codes: Arc<Codes>,
+    pub audit: Audit,
     /// Whether the settings name a source of countries.
     pub knows_countries: bool,
 }

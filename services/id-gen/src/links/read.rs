@@ -1,15 +1,16 @@
 //! Finding and listing links.
 
-use firn_access::{Action, Actor, Resource};
+use firn_access::{Action, Actor, Denied, Resource};
 use firn_core::{Code, Link, LinkKey};
 use firn_store::StoreError;
 use firn_store::links::Cursor;
-use firn_store::links::{LinkPage, LinkQuery};
+use firn_store::links::{LinkPage, LinkQuery, Within};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{LinkError, Links, search};
 use crate::error::{Invalid, domain_named};
 use crate::names::name;
+use crate::people::find_member;
 
 const MAX_SEARCH_CHARS: usize = 500;
 const READS: usize = 16;
@@ -29,6 +30,8 @@ pub(crate) struct LinkFilter {
     pub tag: Option<String>,
     pub url: Option<String>,
     pub words: Option<String>,
+    /// A member's ID or e-mail address, or the name of a key.
+    pub created_by: Option<String>,
 }
 
 /// Each link comes with how much of its click limit is gone.
@@ -39,7 +42,7 @@ pub(crate) struct Listed {
 
 impl Links {
     pub(crate) async fn get(&self, actor: &Actor, name: LinkName<'_>) -> Result<Link, LinkError> {
-        live(self.stored(&self.key(actor, Action::ReadLinks, name).await?).await?)
+        live(self.get_even_if_deleted(actor, name).await?)
     }
 
     /// A tombstone too.
@@ -48,7 +51,8 @@ impl Links {
         actor: &Actor,
         name: LinkName<'_>,
     ) -> Result<Link, LinkError> {
-        self.stored(&self.key(actor, Action::ReadLinks, name).await?).await
+        let key = self.key(actor, Action::ReadLinks, name).await?;
+        self.own(actor, Action::ReadLinks, &key, self.store.links.get_latest(&key).await?)
     }
 
     /// Newest first. A search for a whole short URL finds that link alone.
@@ -59,9 +63,16 @@ impl Links {
         cursor: Option<Cursor>,
         limit: usize,
     ) -> Result<Listed, LinkError> {
-        let domain = match given(&filter.domain) {
-            None => None,
-            name => Some(domain_named::<LinkError>(&self.directory, "domain", name).await?),
+        actor.may(Action::ReadLinks, Resource::Any)?;
+        let domains = match given(&filter.domain) {
+            None => actor.domains(),
+            name => Some(vec![
+                domain_named::<LinkError>(&self.directory, (actor, Action::ReadLinks), "domain", name)
+                    .await?,
+            ]),
+        };
+        let Some(within) = self.made_by(actor, given(&filter.created_by)).await? else {
+            return Ok(Listed { links: Vec::new(), next: None });
         };
         if filter.words.as_ref().is_some_and(|text| text.chars().count() > MAX_SEARCH_CHARS) {
             return Err(
@@ -70,7 +81,7 @@ impl Links {
         }
         let (search, named) = given(&filter.words).map(|text| search::read(&self.directory, text)).unzip();
         let query = LinkQuery {
-            domains: actor.domains_for(Action::ReadLinks, domain)?,
+            domains,
             tag: given(&filter.tag).map(|tag| name("tag", tag)).transpose()?,
             url: given(&filter.url).map(|url| self.destinations.parse("url", url)).transpose()?,
             search,
@@ -79,9 +90,11 @@ impl Links {
             limit,
         };
         let named = if let Some(key) = named.flatten() { self.store.links.get(&key).await? } else { None };
-        let page = match named.filter(|link| LinkQuery { search: None, ..query.clone() }.admits(link)) {
+        let page = match named
+            .filter(|link| within.admits(link) && LinkQuery { search: None, ..query.clone() }.admits(link))
+        {
             Some(link) => LinkPage { links: vec![link], next: None },
-            None => self.store.links.list(&query).await?,
+            None => self.store.links.list_within(&within, &query).await?,
         };
         let with_usage = async |link| self.used_clicks(&link).await.map(|used| (link, used));
         Ok(Listed {
@@ -101,8 +114,8 @@ impl Links {
         action: Action,
         name: LinkName<'_>,
     ) -> Result<LinkKey, LinkError> {
-        let domain = domain_named::<LinkError>(&self.directory, "domain", name.domain).await?;
-        actor.may(action, Resource::Domain(&domain))?;
+        let domain =
+            domain_named::<LinkError>(&self.directory, (actor, action), "domain", name.domain).await?;
         let code: Code = name
             .code
             .parse()
@@ -110,19 +123,36 @@ impl Links {
         Ok(LinkKey { domain, code })
     }
 
-    /// A tombstone too.
-    pub(super) async fn stored(&self, key: &LinkKey) -> Result<Link, LinkError> {
-        self.store.links.get_latest(key).await?.ok_or_else(|| self.unknown(key))
+    /// A tombstone too, for a caller that is about to write.
+    pub(super) async fn current(&self, actor: &Actor, key: &LinkKey) -> Result<Link, LinkError> {
+        self.own(actor, Action::WriteLinks, key, self.store.links.get_current(key).await?)
     }
 
-    /// [`Links::stored`] for a caller that is about to write.
-    pub(super) async fn current(&self, key: &LinkKey) -> Result<Link, LinkError> {
-        self.store.links.get_current(key).await?.ok_or_else(|| self.unknown(key))
+    /// Someone else's link gets the very answer that an unknown code does.
+    fn own(
+        &self,
+        actor: &Actor,
+        action: Action,
+        key: &LinkKey,
+        found: Option<Link>,
+    ) -> Result<Link, LinkError> {
+        match found.map(|link| actor.may(action, Resource::Link(&link)).map(|()| link)) {
+            None | Some(Err(Denied::Hidden)) => {
+                let domain = self.directory.domain_name(&key.domain);
+                Err(LinkError::NotFound(format!("no link on {domain} has the code {}", key.code)))
+            }
+            Some(outcome) => Ok(outcome?),
+        }
     }
 
-    fn unknown(&self, key: &LinkKey) -> LinkError {
-        let domain = self.directory.domain_name(&key.domain);
-        LinkError::NotFound(format!("no link on {domain} has the code {}", key.code))
+    /// Of the links that the actor reads, those that `maker` made or was handed. `None` if there can be none.
+    async fn made_by(&self, actor: &Actor, maker: Option<&str>) -> Result<Option<Within>, StoreError> {
+        let all = actor.links();
+        let Some(maker) = maker.map(str::trim) else { return Ok(Some(all)) };
+        let Some(person) = find_member(&self.store.registry, actor.workspace(), maker).await? else {
+            return Ok(Some(Within { created_by: Some(maker.into()), ..all }));
+        };
+        Ok(all.owner.is_none_or(|own| own == person).then_some(Within { owner: Some(person), ..all }))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Creations that must yield one link however often, and however many at once, they are asked for. The whole link
 //! is reserved under a name first, and whoever finds the reservation stores that link, so a crash strands nothing.
 
+use firn_access::Actor;
 use firn_core::link::State;
 use firn_core::{Link, UnixMillis};
 use firn_store::links::{Claim, LinkQuery, Reservation};
@@ -32,7 +33,8 @@ impl Links {
         if key.is_empty() || key.len() > MAX_KEY_BYTES {
             return Err(LinkError::BadIdempotencyKey(format!("a key holds from 1 to {MAX_KEY_BYTES} bytes")));
         }
-        let (name, request) = (format!("once:{}:{}", draft.actor.id(), digest(key)), digest(request));
+        let name = reserved_name(draft.actor, format!("once:{}:{}", draft.actor.id(), digest(key)));
+        let request = digest(request);
         let found = self.fulfil(draft, &name, &request, |_| true).await?;
         if found.reservation.request != request {
             return Err(LinkError::IdempotencyKeyReused);
@@ -44,17 +46,27 @@ impl Links {
     pub(super) async fn create_or_reuse(&self, draft: &Draft<'_>) -> Result<Created, LinkError> {
         let wanted = self.candidate(draft, 0).await?;
         let (code, conduct) = (draft.code.as_ref().ok(), conduct_of(&wanted));
+        let within = draft.actor.links();
         let serves = |link: &Link| {
-            !link.deleted && code.is_none_or(|code| *code == link.code) && conduct_of(link) == conduct
+            within.admits(link)
+                && !link.deleted
+                && code.is_none_or(|code| *code == link.code)
+                && conduct_of(link) == conduct
         };
         let domains = Some(vec![wanted.domain.clone()]);
         let query =
             LinkQuery { domains, url: Some(wanted.url.clone()), limit: CONSIDERED, ..LinkQuery::default() };
         // The oldest, so that a later plain creation does not change the answer.
-        if let Some(link) = self.store.links.list(&query).await?.links.into_iter().rfind(serves) {
+        if let Some(link) =
+            self.store.links.list_within(&within, &query).await?.links.into_iter().rfind(serves)
+        {
             return Ok(Created::Reused(link));
         }
-        let name = format!("reuse:{}", digest(json!([wanted.domain, code, conduct]).to_string()));
+        let own = within.owner.map(|owner| format!(":{owner}")).unwrap_or_default();
+        let name = reserved_name(
+            draft.actor,
+            format!("reuse:{}{own}", digest(json!([wanted.domain, code, conduct]).to_string())),
+        );
         let Fulfilled { current, is_mine, .. } = self.fulfil(draft, &name, "", serves).await?;
         Ok(if is_mine { Created::New(current) } else { Created::Reused(current) })
     }
@@ -73,12 +85,12 @@ impl Links {
             let replacing = held.as_ref().map(|held| held.link.id);
             if let Some(reservation) = held {
                 let is_mine = mine == replacing;
-                match self.complete(&reservation.link).await? {
+                match self.complete(draft.actor, &reservation.link).await? {
                     Some(current) if current.id == reservation.link.id && (is_mine || serves(&current)) => {
                         return Ok(Fulfilled { reservation, current, is_mine });
                     }
                     Some(holder) if is_mine && draft.code.is_ok() => {
-                        return Err(LinkError::taken_by(&holder));
+                        return Err(LinkError::taken_by(draft.actor, &holder));
                     }
                     _ => {}
                 }
@@ -92,7 +104,7 @@ impl Links {
     }
 
     /// Makes sure that `link` is stored if it can be, and answers with whatever holds its key.
-    async fn complete(&self, link: &Link) -> Result<Option<Link>, LinkError> {
+    async fn complete(&self, actor: &Actor, link: &Link) -> Result<Option<Link>, LinkError> {
         let store = &self.store.links;
         if let Some(holder) = store.get(&link.key()).await? {
             return Ok(Some(holder));
@@ -100,7 +112,7 @@ impl Links {
         if store.was_purged(link.id).await? {
             return Ok(None);
         }
-        Ok(Some(match self.insert(link).await? {
+        Ok(Some(match self.insert(actor, link).await? {
             Claim::Won => link.clone(),
             Claim::Taken(holder) => *holder,
         }))
@@ -120,6 +132,11 @@ fn conduct_of(link: &Link) -> Value {
         link.forward_path,
         link.rules
     ])
+}
+
+/// The default workspace keeps the names that the first release reserved.
+fn reserved_name(actor: &Actor, name: String) -> String {
+    if actor.workspace().is_default() { name } else { format!("{}/{name}", actor.workspace()) }
 }
 
 fn digest(bytes: impl AsRef<[u8]>) -> String {

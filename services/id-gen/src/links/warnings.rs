@@ -37,10 +37,12 @@ impl Links {
             );
         }
         if let Ok(Ok(Some(other))) = tokio::time::timeout(STORE_WAIT, self.lookalike(link)).await {
-            let message = format!(
-                "/{} is another link. A visitor who types other capitals may get the wrong one, or neither.",
-                other.code
-            );
+            let which = match other.workspace == link.workspace {
+                true => format!("/{} is another link", other.code),
+                false => "This code is taken in other capitals".into(),
+            };
+            let message =
+                format!("{which}. A visitor who types other capitals may get the wrong one, or neither.");
             warn("similar_code", "code", &message);
         }
         for (field, _) in link.named_destinations().filter(|(_, url)| holds_another_url(url)) {

@@ -97,7 +97,8 @@ impl Worker {
         };
         if let Some(click) = click {
             let utm = query::campaign(visit.query(), choice.destination);
-            self.journal.note(&Click { link: Some(target.id), variant: choice.variant, utm: &utm, ..click });
+            let (link, domain) = (Some(target.id), target.counted_under().unwrap_or(click.domain));
+            self.journal.note(&Click { link, domain, variant: choice.variant, utm: &utm, ..click });
         }
         response
     }

@@ -4,6 +4,7 @@
 use std::net::IpAddr;
 
 use bytes::BufMut;
+use firn_core::workspace::MAX_NAME_BYTES;
 use firn_core::{Id, UnixMillis};
 use prost::encoding::{WireType, encode_key, encode_varint};
 
@@ -37,7 +38,7 @@ impl Click<'_> {
             encode_key(2, WireType::SixtyFourBit, &mut out);
             out.put_u64_le(link.get());
         }
-        put_text(&mut out, 3, self.domain, 255);
+        put_text(&mut out, 3, self.domain, 256 + MAX_NAME_BYTES);
         match self.address {
             Some(IpAddr::V4(address)) => put_bytes(&mut out, 4, &address.octets(), 4),
             Some(IpAddr::V6(address)) => put_bytes(&mut out, 4, &address.octets(), 16),

@@ -3,7 +3,7 @@
 pub(super) mod target;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -32,6 +32,10 @@ pub struct Export {
     #[arg(long)]
     tag: Option<String>,
 
+    /// Only the links of this member, or those that a key of this name made
+    #[arg(long, value_name = "WHO")]
+    created_by: Option<String>,
+
     #[command(flatten)]
     connection: Connection,
 }
@@ -39,16 +43,30 @@ pub struct Export {
 impl Export {
     pub async fn run(self) -> Result<()> {
         let client = self.connection.client()?;
-        let ending = self.output.extension().unwrap_or_default().to_ascii_lowercase();
-        let in_json = self.json || ["jsonl", "ndjson", "json"].iter().any(|known| ending == *known);
-        let format = self.format.unwrap_or_else(|| if in_json { "jsonl" } else { "csv" }.into());
-        let query = [("format", Some(format)), ("domain", self.domain), ("tag", self.tag)];
-        let query: Vec<_> = query.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let mut answer = client.send(client.get("/export").query(&query)).await?;
-        let mut target = Target::create(&self.output)?;
-        while let Some(chunk) = answer.chunk().await.context("the export was cut short; run it again")? {
-            target.write_all(&chunk)?;
-        }
-        target.finish()
+        let format = self.format.unwrap_or_else(|| format_of(&self.output, self.json).into());
+        let query = [
+            ("format", Some(format)),
+            ("domain", self.domain),
+            ("tag", self.tag),
+            ("created_by", self.created_by),
+        ];
+        save(client.send(client.get("/export").query(&query)).await?, &self.output).await
     }
+}
+
+pub(super) fn format_of(file: &Path, wants_json: bool) -> &'static str {
+    let ending = file.extension().unwrap_or_default().to_ascii_lowercase();
+    if wants_json || ["jsonl", "ndjson", "json"].iter().any(|known| ending == *known) {
+        "jsonl"
+    } else {
+        "csv"
+    }
+}
+
+pub(super) async fn save(mut answer: reqwest::Response, file: &Path) -> Result<()> {
+    let mut target = Target::create(file)?;
+    while let Some(chunk) = answer.chunk().await.context("the export was cut short; run it again")? {
+        target.write_all(&chunk)?;
+    }
+    target.finish()
 }

@@ -47,7 +47,15 @@ enum Action {
         #[arg(long)]
         purge: bool,
     },
-    /// Show which key changed what, and when
+    /// Move a link to another workspace. It needs the admin key
+    Move {
+        #[command(flatten)]
+        target: Target,
+        /// The workspace that gets it. --workspace names the one that has it
+        #[arg(long, value_name = "WORKSPACE")]
+        to: String,
+    },
+    /// Show who changed what, and when
     History(Target),
     /// Draw a link's QR code, or save it
     Qr(qr::Qr),
@@ -77,6 +85,9 @@ struct List {
     /// Only those that lead to this URL
     #[arg(long)]
     url: Option<String>,
+    /// Only those of this member, by e-mail address or ID, or those that a key of this name made
+    #[arg(long, value_name = "WHO")]
+    created_by: Option<String>,
     /// How many to list
     #[arg(long, value_name = "N", default_value = "50")]
     #[serde(skip)]
@@ -145,6 +156,13 @@ impl Links {
                 let done = if purge { "Purged" } else { "Deleted" };
                 output.show(&json!({ "code": target.code, "purged": purge }), |_| {
                     format!("{done} {}.", harmless(&target.code))
+                })
+            }
+            Action::Move { target, to } => {
+                let request = target.place(&client).await?.request(&client, Method::POST, "/move");
+                output.show(&client.json(request.json(&json!({ "workspace": to }))).await?, |link: &Value| {
+                    let (code, workspace) = (harmless(&cell(&link["code"])), cell(&link["workspace"]));
+                    format!("Moved {code} to {workspace}, with its statistics. Its clicks so far stay in the old workspace's totals.")
                 })
             }
             Action::History(target) => {

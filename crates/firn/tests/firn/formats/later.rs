@@ -47,7 +47,7 @@ async fn an_unknown_condition_fits_nobody_and_outlives_an_edit_and_a_backup(back
     app.shorten(json!({ "url": "example.com/plain", "code": "later", "rules": rules })).await;
     assert_eq!(app.visit("later").await.location(), "https://example.com/rule");
     rewrite(&app.store, r#""when":{"#, r#""when":{"weather":["rain"],"#).await;
-    rewrite(&app.store, r#""rules":["#, r#""workspace":"sales","rules":["#).await;
+    rewrite(&app.store, r#""rules":["#, r#""folder_of_a_later_version":"sales","rules":["#).await;
     app.restart();
 
     assert_eq!(app.visit("later").await.location(), "https://example.com/plain");
@@ -60,7 +60,7 @@ async fn an_unknown_condition_fits_nobody_and_outlives_an_edit_and_a_backup(back
     backup(&app.store, "backup", &file).unwrap();
     backup(&copy, "restore", &file).unwrap();
     let link = stored_link(&copy);
-    assert_eq!([&link["title"], &link["workspace"]], ["Edited", "sales"]);
+    assert_eq!([&link["title"], &link["folder_of_a_later_version"]], ["Edited", "sales"]);
     assert_eq!(link["rules"][0]["when"], json!({ "weather": ["rain"], "os": ["Windows"] }));
     assert_eq!(link["rules"][0]["percent"], Value::Null);
 }

@@ -101,7 +101,17 @@ async fn an_upgrade_indexes_what_the_first_release_did_not(backend: Backend) {
         store
     };
     let app = as_recorded(backend, &read_json(&version.join("sqlite.json"))).start_on(store);
-    assert_eq!(app.store.open().await.links.tagged_with_deleted("past").await.unwrap().len(), 1);
+    assert_eq!(
+        app.store
+            .open()
+            .await
+            .links
+            .tagged_with_deleted(&firn_core::Workspace::DEFAULT, "past")
+            .await
+            .unwrap()
+            .len(),
+        1
+    );
     for words in ["fruhling", "ios"] {
         assert_eq!(app.get(&format!("/links?q={words}")).await.text_at("/items/0/code"), "spring");
     }

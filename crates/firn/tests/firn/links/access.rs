@@ -50,11 +50,45 @@ const ROUTES: &[(&str, &str, Scope, Elsewhere)] = &[
     ("DELETE /block-lists/{name}", "/block-lists/none", Admin, Refused),
     ("POST /import", "/import?domain=ours.example", Write, Refused),
     ("GET /export", "/export?domain=ours.example", Read, Refused),
+    ("POST /links/{code}/move", "/links/docs/move?domain=ours.example", Admin, Refused),
+    ("GET /workspaces", "/workspaces", Read, Served),
+    ("POST /workspaces", "/workspaces", Admin, Refused),
+    ("GET /members", "/members", Admin, Refused),
+    ("GET /members/{id}", "/members/1", Admin, Refused),
+    ("PATCH /members/{id}", "/members/1", Admin, Refused),
+    ("DELETE /members/{id}", "/members/1", Admin, Refused),
+    ("POST /members/{id}/reset", "/members/1/reset", Admin, Refused),
+    ("GET /invitations", "/invitations", Admin, Refused),
+    ("POST /invitations", "/invitations", Admin, Refused),
+    ("DELETE /invitations/{id}", "/invitations/1", Admin, Refused),
+    ("GET /audit", "/audit", Admin, Refused),
     ("GET /stats", "/stats?domain=ours.example", Read, Refused),
     ("GET /stats/top", "/stats/top?domain=ours.example", Read, Refused),
     ("GET /stats/totals", "/stats/totals?ids=1", Read, Served),
     ("GET /stats/misses", "/stats/misses?domain=ours.example", Read, Refused),
     ("GET /stats/clicks", "/stats/clicks?domain=ours.example", Read, Refused),
+];
+
+/// No key will do for these.
+const FOR_PEOPLE: &[&str] = &[
+    "GET /sessions",
+    "DELETE /sessions/{id}",
+    "PATCH /account",
+    "POST /account/password",
+    "POST /account/totp",
+    "POST /account/totp/confirm",
+    "POST /account/totp/remove",
+];
+
+/// These need none.
+const OPEN: &[&str] = &[
+    "GET /sign-in",
+    "POST /sessions",
+    "POST /invitations/inspect",
+    "POST /invitations/accept",
+    "POST /account/reset",
+    "GET /oidc/start",
+    "GET /oidc/callback",
 ];
 
 fn body_for(route: &str) -> String {
@@ -64,6 +98,10 @@ fn body_for(route: &str) -> String {
         "POST /tags" | "POST /domains" | "POST /keys" | "POST /blocked-hosts" => {
             json!({ "name": "new.example" }).to_string()
         }
+        "POST /links/{code}/move" => json!({ "workspace": "default" }).to_string(),
+        "POST /workspaces" => json!({ "name": "sales" }).to_string(),
+        "PATCH /members/{id}" => json!({ "role": "viewer" }).to_string(),
+        "POST /invitations" => json!({ "email": "new@example.com", "role": "viewer" }).to_string(),
         "PUT /block-lists/{name}" => "bad.example\n".into(),
         "POST /import" => "https://example.com/imported\n".into(),
         _ => String::new(),
@@ -81,7 +119,8 @@ async fn every_route_has_a_row() {
             item.as_object().unwrap().keys().map(|method| format!("{} {path}", method.to_uppercase())),
         );
     }
-    assert_eq!(ROUTES.iter().map(|row| row.0.to_owned()).collect::<BTreeSet<_>>(), described);
+    let listed = ROUTES.iter().map(|row| &row.0).chain(FOR_PEOPLE).chain(OPEN);
+    assert_eq!(listed.map(ToString::to_string).collect::<BTreeSet<_>>(), described);
 
     // A method that is served but not described would be missing above, and shows in `Allow`.
     for (route, request, ..) in ROUTES {
@@ -129,5 +168,18 @@ async fn every_route_admits_exactly_the_keys_that_it_should() {
             if elsewhere == Served { admitted(status) } else { status == 403 },
             "{route} gave a stranger a {status}"
         );
+    }
+}
+
+#[tokio::test]
+async fn open_routes_need_no_key_and_no_key_acts_as_a_person() {
+    let app = TestApp::start(Backend::Sqlite).await;
+    for route in FOR_PEOPLE.iter().chain(OPEN) {
+        let (method, path) = route.split_once(' ').unwrap();
+        let (method, path): (reqwest::Method, _) = (method.parse().unwrap(), path.replace("{id}", "current"));
+        let keyless = Answer::to(app.public(method.clone(), &format!("api/v1{path}"))).await;
+        assert_eq!(keyless.json["code"] == "missing_key", FOR_PEOPLE.contains(route), "{route}");
+        let with_key = Answer::to(app.request(method, &path)).await;
+        assert_eq!(with_key.json["code"] == "not_a_person", FOR_PEOPLE.contains(route), "{route}");
     }
 }

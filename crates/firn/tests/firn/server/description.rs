@@ -27,7 +27,8 @@ fn every_route_in_the_source_is_described() {
                 resources(&path, found);
             } else {
                 let source = fs::read_to_string(path).unwrap();
-                let paths = source.split(".route(").skip(1).filter_map(|rest| rest.split('"').nth(1));
+                let paths = [".route(", ".open(Method"].iter().flat_map(|call| source.split(call).skip(1));
+                let paths = paths.filter_map(|rest| rest.split('"').nth(1));
                 found.extend(paths.map(str::to_owned));
             }
         }

@@ -1,12 +1,12 @@
-//! The lists that a link is entered in: all links, its domain's and each of its tags'. Programs of schema version 1
-//! also read a list for each destination.
+//! The lists that a link is entered in: its workspace's, and within that its domain's, its owner's and each of its
+//! tags'. Programs of schema version 1 also read a list for each destination.
 //!
 //! An entry is written and removed with the link's version as its timestamp. So a removal that arrives late cannot
 //! undo what a newer version has entered again.
 
 use std::collections::HashSet;
 
-use firn_core::{Destination, Domain, Link};
+use firn_core::{Destination, Domain, Id, Link, Workspace};
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
@@ -25,27 +25,39 @@ const MAX_REMEMBERED: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum List<'a> {
-    All,
-    Domain(&'a Domain),
+    /// The default workspace's also keeps the links that were made in it and have moved.
+    Workspace(&'a Workspace),
+    /// The links that were made in any other workspace. So no move takes a link past a backup that is reading.
+    MadeElsewhere,
+    Domain(&'a Workspace, &'a Domain),
+    Owner(&'a Workspace, Id),
     Url(&'a Destination),
-    Tag(&'a str),
+    Tag(&'a Workspace, &'a str),
 }
 
 impl<'a> List<'a> {
     fn of(link: &'a Link) -> Vec<Self> {
-        let tags = link.tags.iter().map(|tag| Self::Tag(tag));
-        if link.deleted {
-            return [Self::All].into_iter().chain(tags).collect();
+        let (workspace, first) = (&link.workspace, link.first_workspace());
+        let for_backups = if first.is_default() { Self::Workspace(first) } else { Self::MadeElsewhere };
+        let mut lists = vec![Self::Workspace(workspace), for_backups];
+        lists.dedup();
+        lists.extend(link.owner.map(|owner| Self::Owner(workspace, owner)));
+        lists.extend(link.tags.iter().map(|tag| Self::Tag(workspace, tag)));
+        if !link.deleted {
+            lists.extend([Self::Domain(workspace, &link.domain), Self::Url(&link.url)]);
         }
-        [Self::All, Self::Domain(&link.domain), Self::Url(&link.url)].into_iter().chain(tags).collect()
+        lists
     }
 
     fn name(self) -> String {
         match self {
-            Self::All => "all".into(),
-            Self::Domain(domain) => format!("domain:{}", domain.as_stored()),
+            Self::Workspace(workspace) if workspace.is_default() => "all".into(),
+            Self::Workspace(workspace) => format!("workspace:{workspace}"),
+            Self::MadeElsewhere => "elsewhere".into(),
+            Self::Domain(workspace, domain) => format!("domain:{}", workspace.part_of(domain).as_stored()),
+            Self::Owner(workspace, owner) => format!("owner:{workspace}/{owner}"),
             Self::Url(url) => format!("url:{:x}", url_hash(url)),
-            Self::Tag(tag) => format!("tag:{tag}"),
+            Self::Tag(workspace, tag) => format!("tag:{}", workspace.index_tag(tag)),
         }
     }
 }
@@ -97,7 +109,8 @@ impl Lists {
         let update =
             "UPDATE list_minutes SET minted = minted + ? WHERE list = ? AND period = ? AND minute = ?";
         let name_tag = async {
-            let List::Tag(tag) = list else { return Ok(()) };
+            let List::Tag(workspace, tag) = list else { return Ok(()) };
+            let tag = workspace.index_tag(tag);
             let shard = (crc32fast::hash(tag.as_bytes()) % TAG_SHARDS) as i32;
             self.cql
                 .write("INSERT tag_names", "INSERT INTO tag_names (shard, tag) VALUES (?, ?)", (shard, tag))
@@ -164,6 +177,26 @@ impl Lists {
         } else {
             minutes.get(wanted).map(|(minute, _)| Cursor(minute << MINUTE_BITS, 0))
         };
+        Ok((entries, next))
+    }
+
+    /// [`Lists::stretch`] over the links of every workspace.
+    pub(super) async fn stretch_of_all(
+        &self,
+        before: Cursor,
+        wanted: usize,
+    ) -> Result<(Vec<Entry>, Option<Cursor>)> {
+        let default = Workspace::DEFAULT;
+        let ((mut entries, next), (others, others_next)) = tokio::try_join!(
+            self.stretch(List::Workspace(&default), before, wanted),
+            self.stretch(List::MadeElsewhere, before, wanted)
+        )?;
+        // Below the higher of the two, one list has not been read.
+        let next = next.max(others_next);
+        entries.extend(others);
+        entries.retain(|entry| Some(Cursor(entry.0, entry.1)) >= next);
+        entries.sort_unstable_by(|a, b| b.cmp(a));
+        entries.dedup();
         Ok((entries, next))
     }
 

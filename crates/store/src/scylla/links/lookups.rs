@@ -12,11 +12,8 @@ use crate::links::{Cursor, Search, url_hash};
 impl CqlLinks {
     pub(super) async fn add_lookups(&self, link: &Link) -> Result<()> {
         let insert = "INSERT INTO link_ids (id, domain, code) VALUES (?, ?, ?)";
-        let by_id = self.cql.write(
-            "INSERT link_ids",
-            insert,
-            (link.id.signed(), link.domain.as_stored(), link.code.as_str()),
-        );
+        let values = (link.id.signed(), link.domain.as_stored().to_owned(), link.code.to_string());
+        let by_id = self.cql.write_gathered("INSERT link_ids", insert, values);
         let insert = "INSERT INTO link_spellings (domain, folded, code, id) VALUES (?, ?, ?, ?)";
         tokio::try_join!(
             by_id,
@@ -30,8 +27,9 @@ impl CqlLinks {
     pub(super) async fn enter(&self, old: Option<&Link>, new: &Link) -> Result<()> {
         let tags = old.map_or(TagChange::creating(new), |old| TagChange::replacing(old, new));
         let words = async {
-            let is_indexed =
-                old.is_some_and(|old| !old.deleted && Search::text_of(old) == Search::text_of(new));
+            let is_indexed = old.is_some_and(|old| {
+                !old.deleted && old.workspace == new.workspace && Search::text_of(old) == Search::text_of(new)
+            });
             if new.deleted || is_indexed { Ok(()) } else { self.index.add(new).await }
         };
         let lists = self.lists.enter(new, !self.has_whole_indexes().await?);
@@ -60,9 +58,10 @@ impl CqlLinks {
             return Ok(());
         }
         let insert = "INSERT INTO link_urls (url, created_at, id, domain, code) VALUES (?, ?, ?, ?, ?) USING TIMESTAMP ?";
-        let (domain, code, version) = (link.domain.as_stored(), link.code.as_str(), i64::from(link.version));
+        let (domain, code, version) =
+            (link.domain.as_stored().to_owned(), link.code.to_string(), i64::from(link.version));
         let values = (url_hash(&link.url), link.created_at.0, link.id.signed(), domain, code, version);
-        self.cql.write("INSERT link_urls", insert, values).await
+        self.cql.write_gathered("INSERT link_urls", insert, values).await
     }
 
     /// Like [`Lists::stretch`](super::lists::Lists::stretch), for the links to a destination.

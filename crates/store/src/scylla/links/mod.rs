@@ -15,14 +15,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use firn_core::link::Origin;
-use firn_core::{Code, Domain, Id, Link, LinkKey};
+use firn_core::{Code, Domain, Id, Link, LinkKey, Workspace};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::sync::Semaphore;
 
 use self::tags::TagChange;
 use super::Cql;
 use crate::document::{self, Document};
-use crate::links::{self, Claim, Cursor, Event, LinkPage, LinkQuery, LinkStore, Reservation};
+use crate::links::{self, Claim, Cursor, Event, LinkPage, LinkQuery, LinkStore, Reservation, Within};
 use crate::{Result, Swap};
 
 /// How many links one call reads or writes at once.
@@ -216,7 +216,11 @@ impl LinkStore for CqlLinks {
     }
 
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage> {
-        self.page(query).await
+        self.page(&Within::default(), query).await
+    }
+
+    async fn list_within(&self, within: &Within, query: &LinkQuery) -> Result<LinkPage> {
+        self.page(within, query).await
     }
 
     async fn list_stored(
@@ -228,15 +232,25 @@ impl LinkStore for CqlLinks {
     }
 
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
-        self.carriers(tag, false).await
+        self.carriers(&Workspace::DEFAULT, tag, false).await
     }
 
-    async fn tagged_with_deleted(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
-        self.carriers(tag, true).await
+    async fn tagged_with_deleted(&self, workspace: &Workspace, tag: &str) -> Result<Vec<(Id, Domain)>> {
+        self.carriers(workspace, tag, true).await
     }
 
     async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>> {
-        self.tags_in_use(domains, after, limit).await
+        self.tags_in_use(&Workspace::DEFAULT, domains, after, limit).await
+    }
+
+    async fn tags_within(
+        &self,
+        workspace: &Workspace,
+        domains: Option<&[Domain]>,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<String>> {
+        self.tags_in_use(workspace, domains, after, limit).await
     }
 
     async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {

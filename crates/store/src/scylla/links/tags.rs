@@ -19,17 +19,19 @@ pub(super) struct TagChange<'a> {
     link: &'a Link,
     /// The version that the write makes.
     version: i64,
-    added: Vec<&'a String>,
-    removed: Vec<&'a String>,
+    added: Vec<String>,
+    removed: Vec<String>,
 }
 
 impl<'a> TagChange<'a> {
     pub fn creating(link: &'a Link) -> Self {
-        Self { link, version: link.version.into(), added: link.tags.iter().collect(), removed: Vec::new() }
+        Self { link, version: link.version.into(), added: link.indexed_tags().collect(), removed: Vec::new() }
     }
 
     pub fn replacing(old: &'a Link, new: &'a Link) -> Self {
-        let only_in = |a: &'a Link, b: &Link| a.tags.iter().filter(|tag| !b.tags.contains(tag)).collect();
+        let only_in = |a: &Link, b: &Link| {
+            a.indexed_tags().filter(|tag| b.indexed_tags().all(|kept| kept != *tag)).collect()
+        };
         Self { link: new, version: new.version.into(), added: only_in(new, old), removed: only_in(old, new) }
     }
 
@@ -38,7 +40,7 @@ impl<'a> TagChange<'a> {
             link,
             version: i64::from(link.version) + 1,
             added: Vec::new(),
-            removed: link.tags.iter().collect(),
+            removed: link.indexed_tags().collect(),
         }
     }
 }
@@ -84,7 +86,7 @@ impl CqlLinks {
         self.cql.write_batched("INSERT tag_links", insert, (tag, part_of(id)), values).await
     }
 
-    /// With the tombstones.
+    /// With the tombstones. `tag` is as the indexes hold it.
     pub(super) async fn links_of_tag(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
         let select = "SELECT id, domain, code, settled FROM tag_links WHERE tag = ? AND part = ?";
         let reads = (0..PARTS).map(|part| {
@@ -96,8 +98,9 @@ impl CqlLinks {
             unsure.iter().map(|(id, domain, code, _)| self.text_pointed_at(*id, domain, code)).collect();
         let texts: Vec<_> = stream::iter(reads).buffer_unordered(AT_ONCE).try_collect().await?;
         let checked = texts.iter().flatten().filter_map(|text| document::decode_or_skip::<Link>(text));
-        let checked =
-            checked.filter(|link| link.tags.iter().any(|its| its == tag)).map(|link| (link.id, link.domain));
+        let checked = checked
+            .filter(|link| link.indexed_tags().any(|its| its == tag))
+            .map(|link| (link.id, link.domain));
         let settled =
             settled.iter().map(|(id, domain, ..)| (Id::from_bits(*id as u64), Domain::from_stored(domain)));
         Ok(settled.chain(checked).collect())

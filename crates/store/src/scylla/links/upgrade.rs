@@ -9,7 +9,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use super::tags::TagChange;
 use super::{AT_ONCE, CqlLinks};
 use crate::Result;
-use crate::links::LinkQuery;
+use crate::links::{LinkQuery, LinkStore, Within};
 use crate::scylla::schema::has_older_writers;
 
 impl CqlLinks {
@@ -23,7 +23,7 @@ impl CqlLinks {
     /// It reads every link, and can be repeated.
     pub(in crate::scylla) async fn index_old_links(&self) -> Result<()> {
         let query = LinkQuery { with_deleted: true, limit: 2000, ..LinkQuery::default() };
-        let mut pages = std::pin::pin!(self.pages(query));
+        let mut pages = std::pin::pin!(<dyn LinkStore>::pages(self, Within::default(), query));
         while let Some(links) = pages.try_next().await? {
             let writes: Vec<_> = links.iter().map(|link| self.index_old_link(link)).collect();
             stream::iter(writes).buffer_unordered(AT_ONCE).try_collect::<()>().await?;

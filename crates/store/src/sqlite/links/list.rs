@@ -1,25 +1,29 @@
 //! Lists. A page walks one index, newest first, for a bounded stretch, so its cost does not grow with the table.
 
-use firn_core::Link;
+use firn_core::{Link, Workspace};
 use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::terms;
-use crate::links::{Cursor, LinkPage, LinkQuery, url_hash};
+use crate::links::{Cursor, LinkPage, LinkQuery, Within, url_hash};
 use crate::{Result, document};
 
 /// How many proposed links a page may turn down before it hands back a cursor.
 const MAX_PASSED_OVER: usize = 20_000;
 
-pub(super) fn page(db: &Connection, query: &LinkQuery) -> Result<LinkPage> {
-    let (select, value) = narrowest_index(query);
+pub(super) fn page(db: &Connection, within: &Within, query: &LinkQuery) -> Result<LinkPage> {
+    let (select, value) = narrowest_index(within, query);
     let mut select = db.prepare_cached(select)?;
-    let mut rows = select.query(params![value, query.cursor.map_or(i64::MAX, |cursor| cursor.0)])?;
+    let mut rows = select.query(params![
+        value,
+        within.workspace.as_str(),
+        query.cursor.map_or(i64::MAX, |cursor| cursor.0)
+    ])?;
     let mut page = LinkPage::default();
     let (mut covered, mut passed_over) = (None, 0);
     while let Some(row) = rows.next()? {
-        let link =
-            document::decode_or_skip::<Link>(&row.get::<_, String>(1)?).filter(|link| query.admits(link));
+        let link = document::decode_or_skip::<Link>(&row.get::<_, String>(1)?)
+            .filter(|link| within.admits(link) && query.admits(link));
         if (link.is_some() && page.links.len() == query.limit) || passed_over == MAX_PASSED_OVER {
             page.next = covered;
             break;
@@ -49,46 +53,66 @@ pub(super) fn stored(
     Ok((texts, next))
 }
 
-fn narrowest_index(query: &LinkQuery) -> (&'static str, Value) {
+/// The statement takes the value, the workspace and the cursor.
+fn narrowest_index(within: &Within, query: &LinkQuery) -> (&'static str, Value) {
+    let workspace = &within.workspace;
+    let domain = if let Some([domain]) = query.domains.as_deref() {
+        Some(domain.as_stored().to_owned())
+    } else {
+        None
+    };
     if let Some(url) = &query.url {
         let select = "SELECT position, link FROM links INDEXED BY links_by_url
-                      WHERE url_hash = ?1 AND position < ?2 ORDER BY position DESC";
+                      WHERE url_hash = ?1 AND workspace = ?2 AND position < ?3 ORDER BY position DESC";
         (select, url_hash(url).into())
-    } else if let Some(terms) = query.search.as_ref().and_then(terms::of_search) {
+    } else if let Some(terms) = query.search.as_ref().and_then(|search| terms::of_search(workspace, search)) {
         let select = "SELECT position, link FROM link_terms CROSS JOIN links ON position = link_terms.rowid
-                      WHERE link_terms MATCH ?1 AND link_terms.rowid < ?2 ORDER BY link_terms.rowid DESC";
+                      WHERE link_terms MATCH ?1 AND link_terms.rowid < ?3 ORDER BY link_terms.rowid DESC";
         (select, terms.into())
+    } else if let Some(owner) = within.owner {
+        let select = "SELECT position, link FROM links INDEXED BY links_by_owner
+                      WHERE owner = ?1 AND workspace = ?2 AND position < ?3 ORDER BY position DESC";
+        (select, owner.to_string().into())
     } else if let Some(tag) = &query.tag {
         let select = "SELECT position, link FROM link_tags CROSS JOIN links USING (position)
-                      WHERE tag = ?1 AND link_tags.position < ?2 ORDER BY link_tags.position DESC";
-        (select, tag.clone().into())
-    } else if let Some([domain]) = query.domains.as_deref() {
+                      WHERE tag = ?1 AND link_tags.position < ?3 ORDER BY link_tags.position DESC";
+        (select, workspace.index_tag(tag).into())
+    } else if domain.is_none() {
+        let select = "SELECT position, link FROM links INDEXED BY links_by_workspace
+                      WHERE workspace = ?2 AND position < ?3 ORDER BY position DESC";
+        (select, Value::Null)
+    } else if workspace.is_default() {
         let select = "SELECT position, link FROM links INDEXED BY links_by_domain
-                      WHERE domain = ?1 AND position < ?2 ORDER BY position DESC";
-        (select, domain.as_stored().to_owned().into())
+                      WHERE domain = ?1 AND position < ?3 ORDER BY position DESC";
+        (select, domain.into())
     } else {
-        ("SELECT position, link FROM links WHERE position < ?2 ORDER BY position DESC", Value::Null)
+        let select = "SELECT position, link FROM links INDEXED BY links_by_part
+                      WHERE domain = ?1 AND workspace = ?2 AND workspace <> 'default' AND position < ?3
+                      ORDER BY position DESC";
+        (select, domain.into())
     }
 }
 
 /// `domains` is a JSON array. Each tag is one seek, however many links carry it.
 pub(super) fn tags(
     db: &Connection,
+    workspace: &Workspace,
     domains: Option<&str>,
-    mut after: String,
+    after: &str,
     limit: usize,
 ) -> Result<Vec<String>> {
     let mut next = db.prepare_cached(
         "SELECT tag FROM link_tags WHERE tag > ?1 AND (?2 IS NULL OR domain IN (SELECT value FROM json_each(?2)))
          ORDER BY tag LIMIT 1",
     )?;
-    let mut tags = Vec::new();
+    let (mut tags, mut after) = (Vec::new(), workspace.index_tag(after));
     while tags.len() < limit
-        && let Some(tag) =
+        && let Some(indexed) =
             next.query_row(params![after, domains], |row| row.get::<_, String>(0)).optional()?
+        && let Some(tag) = workspace.tag_of(&indexed)
     {
-        after.clone_from(&tag);
-        tags.push(tag);
+        tags.push(tag.to_owned());
+        after = indexed;
     }
     Ok(tags)
 }

@@ -6,13 +6,13 @@ pub(super) mod rows;
 mod terms;
 
 use async_trait::async_trait;
-use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis};
+use firn_core::{Code, Domain, Id, Link, LinkKey, UnixMillis, Workspace};
 use rusqlite::{Connection, Params, params};
 
 use super::Db;
 use crate::document::{self, Document, Readable};
 use crate::links::{
-    self, Claim, Cursor, Event, LinkPage, LinkQuery, LinkStore, RESERVATION_LIFETIME, Reservation,
+    self, Claim, Cursor, Event, LinkPage, LinkQuery, LinkStore, RESERVATION_LIFETIME, Reservation, Within,
 };
 use crate::{Result, Swap};
 
@@ -24,8 +24,13 @@ pub(super) struct SqliteLinks {
 }
 
 impl SqliteLinks {
-    async fn carriers(&self, select: &'static str, tag: &str) -> Result<Vec<(Id, Domain)>> {
-        let tag = tag.to_owned();
+    async fn carriers(
+        &self,
+        select: &'static str,
+        workspace: &Workspace,
+        tag: &str,
+    ) -> Result<Vec<(Id, Domain)>> {
+        let tag = workspace.index_tag(tag);
         self.db
             .read("SELECT link_tags", move |db| {
                 let mut select = db.prepare_cached(select)?;
@@ -90,8 +95,12 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn list(&self, query: &LinkQuery) -> Result<LinkPage> {
-        let query = query.clone();
-        self.db.read("SELECT links", move |db| list::page(db, &query)).await
+        self.list_within(&Within::default(), query).await
+    }
+
+    async fn list_within(&self, within: &Within, query: &LinkQuery) -> Result<LinkPage> {
+        let (within, query) = (within.clone(), query.clone());
+        self.db.read("SELECT links", move |db| list::page(db, &within, &query)).await
     }
 
     async fn list_stored(
@@ -103,18 +112,30 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn tagged(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
-        self.carriers("SELECT id, domain FROM link_tags WHERE tag = ?", tag).await
+        self.carriers("SELECT id, domain FROM link_tags WHERE tag = ?", &Workspace::DEFAULT, tag).await
     }
 
-    async fn tagged_with_deleted(&self, tag: &str) -> Result<Vec<(Id, Domain)>> {
+    async fn tagged_with_deleted(&self, workspace: &Workspace, tag: &str) -> Result<Vec<(Id, Domain)>> {
         let select = "SELECT id, domain FROM link_tags WHERE tag = ?1
                       UNION ALL SELECT id, domain FROM deleted_link_tags WHERE tag = ?1";
-        self.carriers(select, tag).await
+        self.carriers(select, workspace, tag).await
     }
 
     async fn tags(&self, domains: Option<&[Domain]>, after: &str, limit: usize) -> Result<Vec<String>> {
-        let (domains, after) = (domains.map(serde_json::to_string).transpose()?, after.to_owned());
-        self.db.read("SELECT link_tags", move |db| list::tags(db, domains.as_deref(), after, limit)).await
+        self.tags_within(&Workspace::DEFAULT, domains, after, limit).await
+    }
+
+    async fn tags_within(
+        &self,
+        workspace: &Workspace,
+        domains: Option<&[Domain]>,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<String>> {
+        let (workspace, after) = (workspace.clone(), after.to_owned());
+        let domains = domains.map(serde_json::to_string).transpose()?;
+        let work = move |db: &Connection| list::tags(db, &workspace, domains.as_deref(), &after, limit);
+        self.db.read("SELECT link_tags", work).await
     }
 
     async fn history(&self, id: Id, before: u32, limit: usize) -> Result<Vec<Event>> {

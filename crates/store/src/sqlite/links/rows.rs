@@ -110,13 +110,13 @@ pub(super) fn purge(db: &Connection, link: &Link) -> Result<Swap> {
 
 fn index(db: &Connection, position: i64, link: &Link, terms: &str) -> Result<()> {
     if link.deleted {
-        for tag in &link.tags {
+        for tag in link.indexed_tags() {
             db.prepare_cached("INSERT OR IGNORE INTO deleted_link_tags VALUES (?, ?, ?)")?
                 .execute(params![tag, link.id.signed(), link.domain.as_stored()])?;
         }
         return Ok(());
     }
-    for tag in &link.tags {
+    for tag in link.indexed_tags() {
         db.prepare_cached("INSERT OR IGNORE INTO link_tags VALUES (?, ?, ?, ?)")?.execute(params![
             tag,
             position,
@@ -159,12 +159,12 @@ fn unindex_if_current(db: &Connection, expected: &Link) -> Result<Option<(i64, D
         return Ok(None);
     }
     if stored.deleted {
-        for tag in &stored.tags {
+        for tag in stored.indexed_tags() {
             db.prepare_cached("DELETE FROM deleted_link_tags WHERE tag = ? AND id = ?")?
                 .execute(params![tag, stored.id.signed()])?;
         }
     } else {
-        for tag in &stored.tags {
+        for tag in stored.indexed_tags() {
             db.prepare_cached("DELETE FROM link_tags WHERE tag = ? AND position = ?")?
                 .execute(params![tag, position])?;
         }

@@ -52,7 +52,7 @@ async fn a_rare_word_among_many_links_is_found_in_one_call_and_a_common_one_page
 async fn a_tags_report_has_exactly_the_links_that_carry_it(backend: Backend) {
     let (f, tag) = (Fixture::new(backend).await, unique("tag"));
     let expect = async |links: &[&Link]| {
-        let mut found = f.links.tagged_with_deleted(&tag).await.unwrap();
+        let mut found = f.links.tagged_with_deleted(&firn_core::Workspace::DEFAULT, &tag).await.unwrap();
         let mut expected: Vec<_> = links.iter().map(|link| (link.id, link.domain.clone())).collect();
         found.sort_by_key(|(id, _)| *id);
         expected.sort_by_key(|(id, _)| *id);

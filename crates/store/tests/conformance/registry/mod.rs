@@ -1,8 +1,8 @@
 //! The registry.
 
 use firn_core::domain::BlockedHost;
-use firn_core::key::{ApiKey, Scope};
-use firn_core::{Id, UnixMillis};
+use firn_core::key::{ApiKey, OwnedKey, Scope};
+use firn_core::{Id, UnixMillis, Workspace};
 use firn_store::Swap;
 use firn_store::registry::LogPosition;
 use firn_testbed::{Backend, TestStore, on_both_stores, unique};
@@ -67,12 +67,20 @@ async fn keys_are_found_by_id_and_only_their_revocation_is_logged(backend: Backe
     );
     assert_eq!(registry.changes_since(changes.position).await.unwrap().names::<ApiKey>(), Some(vec![]));
 
+    let (default, sales) = (Workspace::DEFAULT, "sales".parse::<Workspace>().unwrap());
+    let owned = |id, workspace: &Workspace| OwnedKey { workspace: workspace.clone(), ..key(id).into() };
+    for (id, workspace) in [(8, "sale"), (13, "sales"), (14, "sales-emea")] {
+        registry.set(&owned(id, &workspace.parse().unwrap())).await.unwrap();
+    }
     // The second round reads through the index.
     for _ in 0..2 {
-        assert_eq!(registry.keys_after(None, 2).await.unwrap(), [key(9), key(10)]);
-        assert_eq!(registry.keys_after(Some(key(10).id), 2).await.unwrap(), [key(12)]);
-        assert_eq!(registry.key_by_id(key(12).id).await.unwrap(), Some(key(12)));
-        assert_eq!(registry.key_by_id(key(11).id).await.unwrap(), None);
+        assert_eq!(registry.keys_after(&default, None, 2).await.unwrap(), [key(9).into(), key(10).into()]);
+        assert_eq!(registry.keys_after(&default, Some(key(10).id), 2).await.unwrap(), [key(12).into()]);
+        assert_eq!(registry.keys_after(&sales, None, 9).await.unwrap(), [owned(13, &sales)]);
+        assert_eq!(registry.key_by_id(&default, key(12).id).await.unwrap(), Some(key(12).into()));
+        for (workspace, id) in [(&default, 11), (&default, 13), (&sales, 12)] {
+            assert_eq!(registry.key_by_id(workspace, key(id).id).await.unwrap(), None);
+        }
         assert!(registry.index_keys().await.unwrap());
     }
 }

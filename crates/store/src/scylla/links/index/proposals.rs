@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use firn_core::Domain;
+use firn_core::{Domain, Workspace};
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -37,10 +37,11 @@ impl Proposals {
     pub async fn find(
         cql: &Cql,
         search: &Search,
+        workspace: &Workspace,
         domain: Option<&Domain>,
         before: Cursor,
     ) -> Result<Option<Self>> {
-        let terms = Term::of_search(search, domain);
+        let terms = Term::of_search(search, workspace, domain);
         if terms.is_empty() {
             return Ok(None);
         }

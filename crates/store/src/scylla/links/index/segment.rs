@@ -1,7 +1,7 @@
 //! The stored forms of the search index. Changing any of them, or the terms, needs a migration.
 
 use firn_core::stats::wire::{self, Malformed, Put, Reader};
-use firn_core::{Domain, Link};
+use firn_core::{Domain, Link, Workspace};
 
 use super::super::lists::Entry;
 use crate::links::{Cursor, Search, beginnings, words};
@@ -48,14 +48,21 @@ impl Term {
         Self::of(&format!(" {}", domain.as_stored()))
     }
 
+    fn of_workspace(workspace: &Workspace) -> Self {
+        Self::of(&format!(" /{workspace}"))
+    }
+
     /// Every link that is found has all of these. Empty if the words are too short to narrow the search.
-    pub fn of_search(search: &Search, domain: Option<&Domain>) -> Vec<Self> {
+    pub fn of_search(search: &Search, workspace: &Workspace, domain: Option<&Domain>) -> Vec<Self> {
         let mut longest: Vec<_> =
             search.words.iter().filter_map(|word| beginnings(word, &LENGTHS).next()).collect();
         longest.sort_by_key(|term| (std::cmp::Reverse(term.len()), *term));
         longest.dedup();
-        let domain = domain.filter(|_| !longest.is_empty()).map(Self::of_domain);
-        longest.into_iter().take(MAX_TERMS_ASKED).map(Self::of).chain(domain).collect()
+        if longest.is_empty() {
+            return Vec::new();
+        }
+        let place = [Self::of_workspace(workspace)].into_iter().chain(domain.map(Self::of_domain));
+        longest.into_iter().take(MAX_TERMS_ASKED).map(Self::of).chain(place).collect()
     }
 
     pub fn bucket(self) -> u8 {
@@ -67,7 +74,8 @@ impl Indexed {
     pub fn encode(link: &Link) -> Vec<u8> {
         let text = Search::text_of(link);
         let of_words = words(&text).flat_map(|word| beginnings(word, &LENGTHS)).map(Term::of);
-        let mut terms: Vec<_> = of_words.chain([Term::of_domain(&link.domain)]).collect();
+        let mut terms: Vec<_> =
+            of_words.chain([Term::of_domain(&link.domain), Term::of_workspace(&link.workspace)]).collect();
         terms.sort_unstable();
         terms.dedup();
         let (domain, code) = (link.domain.as_stored().into(), link.code.as_str().into());
