@@ -79,6 +79,15 @@ services:
       FIRN_API_KEY: ${FIRN_ADMIN_KEY:-}
       FIRN_API_KEY_FILE: /secrets/admin.key
       FIRN_SECRETS_DIR: /secrets
+      # Single sign-on: see docs/single-sign-on.md.
+      FIRN_OIDC_ISSUER: ${FIRN_OIDC_ISSUER:-}
+      FIRN_OIDC_CLIENT_ID: ${FIRN_OIDC_CLIENT_ID:-}
+      FIRN_OIDC_CLIENT_SECRET: ${FIRN_OIDC_CLIENT_SECRET:-}
+      FIRN_OIDC_SCOPES: ${FIRN_OIDC_SCOPES:-}
+      FIRN_OIDC_GROUPS_CLAIM: ${FIRN_OIDC_GROUPS_CLAIM:-}
+      FIRN_OIDC_ROLE: ${FIRN_OIDC_ROLE:-}
+      FIRN_NO_PASSWORDS: ${FIRN_NO_PASSWORDS:-}
+      FIRN_SESSION_LIFETIME: ${FIRN_SESSION_LIFETIME:-}
     volumes: ["secrets:/secrets:ro", "uploads:/var/lib/firn"]
 
   redirect:

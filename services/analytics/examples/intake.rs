@@ -47,6 +47,9 @@ struct Flags {
     links: usize,
     #[arg(long)]
     first_link: u64,
+    /// The clicks of the `n`th link count under the `n`th of these, in rotation [default: the default domain]
+    #[arg(long, value_delimiter = ',')]
+    domains: Vec<String>,
     /// The clicks are spread evenly over the last so many days. With 0 they happen as they are fed
     #[arg(long)]
     days: u32,
@@ -96,6 +99,7 @@ fn batches(flags: &Flags) -> impl Iterator<Item = Bytes> {
     let visitors: Vec<_> = (0..VISITORS).map(|_| visitor(&mut random).encode_to_vec()).collect();
     let utm: Vec<Bytes> =
         (0..53).map(|n| format!("utm_source=letter&utm_medium=email&utm_campaign=c{n}").into()).collect();
+    let domains = Vec::from_iter(flags.domains.iter().cloned().map(Bytes::from));
     let span = days(flags.days).as_millis() as i64;
     (0..flags.clicks).step_by(CLICKS_A_BATCH as usize).map(move |first| {
         let id = Shard(rand::random_range(0..flags.shards)).batch_id(rand::random());
@@ -108,6 +112,7 @@ fn batches(flags: &Flags) -> impl Iterator<Item = Bytes> {
             let own = Click {
                 at: now.0 - span + (span as f64 * number as f64 / flags.clicks as f64) as i64,
                 link_id: flags.first_link + link as u64,
+                domain: link.checked_rem(domains.len()).map(|n| domains[n].clone()).unwrap_or_default(),
                 utm: if link.is_multiple_of(4) { utm[link % utm.len()].clone() } else { Bytes::new() },
                 ..Click::default()
             };

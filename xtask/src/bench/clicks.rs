@@ -23,7 +23,7 @@ pub const BUSY_LINKS: u64 = 100_000;
 pub struct Sizes {
     /// The clicks of the large link. The small one has a tenth of them
     #[arg(long, default_value = "10000000")]
-    clicks: u64,
+    pub clicks: u64,
     /// How many links carry the tag
     #[arg(long, default_value = "10000")]
     tag_links: u64,

@@ -55,7 +55,7 @@ impl Cql {
         let url = format!("scylla://{}/firn", store.hosts());
         let parsed = url.parse().map_err(anyhow::Error::msg)?;
         migrate(&parsed, Replication(1)).await?;
-        super::redirect::fill(open(&parsed).await?, self.stored_links).await?;
+        super::redirect::fill(open(&parsed).await?, self.stored_links, &Default::default()).await?;
         serve.args(["serve", "--listen", "127.0.0.1:0", "--admin-key", KEY, "--store", &url]);
         serve.args(["--trusted-proxies", "127.0.0.1", "--ops-listen", &ops.to_string()]);
         let mut firn = Process::spawn(serve.env("FIRN_DATA_DIR", folder.path()))?;

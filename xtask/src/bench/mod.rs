@@ -8,6 +8,7 @@ mod import;
 mod links;
 mod redirect;
 mod shards;
+mod workspaces;
 
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ pub enum Bench {
     Cql(cql::Cql),
     /// Intake with more replicas, and reports with more shards
     Shards(shards::Shards),
+    /// A workspace's first page and report, beside a domain's
+    Workspaces(workspaces::Workspaces),
 }
 
 impl Bench {
@@ -39,6 +42,7 @@ impl Bench {
             Self::Import(bench) => bench.run(),
             Self::Cql(bench) => bench.run(),
             Self::Shards(bench) => bench.run(),
+            Self::Workspaces(bench) => bench.run(),
         }
     }
 }

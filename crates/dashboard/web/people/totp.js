@@ -33,14 +33,17 @@ function confirmApp({ secret, svg }) {
   }
   ask(
     { title: "Scan this with your app", verb: "Turn on", action },
-    h("img", {
-      class: "totp-code",
-      src,
-      alt: "A QR code of the secret below",
-      width: 200,
-      height: 200,
-      onload: () => URL.revokeObjectURL(src),
-    }),
+    h(
+      "div",
+      "qr",
+      h("img", {
+        src,
+        alt: "A QR code of the secret below",
+        width: 200,
+        height: 200,
+        onload: () => URL.revokeObjectURL(src),
+      }),
+    ),
     h("p", "hint", "Or type this into it: ", h("code", null, secret)),
     field("The code that it shows", code),
   );

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use firn_core::workspace::WorkspaceRecord;
+use firn_core::{Link, UnixMillis, Workspace};
 use firn_store::Store;
 use firn_testbed::{Api, Process, release_program};
 
@@ -16,11 +18,18 @@ const LINKS_FILE: &str = "firn.db";
 const STORED_WITHIN: Duration = Duration::from_secs(120);
 
 /// Stores the first `links` links, unless an earlier run has.
-pub async fn fill(store: Store, links: usize) -> Result<()> {
+pub async fn fill(store: Store, links: usize, workspace: &Workspace) -> Result<()> {
     if store.links.get(&link(links - 1)?.key()).await?.is_some() {
         return Ok(());
     }
     eprintln!("storing {links} links…");
+    if !workspace.is_default() {
+        store
+            .registry
+            .set(&WorkspaceRecord { name: workspace.clone(), created_at: UnixMillis::now() })
+            .await?;
+    }
+    let link = |number| link(number).map(|link| Link { workspace: workspace.clone(), ..link });
     for first in (0..links).step_by(5000) {
         let some: Vec<_> = (first..links.min(first + 5000)).map(link).collect::<Result<_>>()?;
         store.links.insert_all(&some).await?;
@@ -55,7 +64,15 @@ fn launch(program: &str, arguments: &[&str], folder: tempfile::TempDir, cores: C
 pub fn await_counted(server: &Server) -> Result<u64> {
     await_shipped(server)?;
     let api = Api::new(&format!("http://{}", server.address), KEY);
-    Ok(tokio::runtime::Runtime::new()?.block_on(api.get("/stats")).all_clicks())
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let mut clicks = 0;
+        for workspace in api.get("/workspaces").await.json["items"].as_array().into_iter().flatten() {
+            let name = workspace["name"].as_str().filter(|name| *name != "default");
+            clicks +=
+                if let Some(name) = name { api.within(name).get("/stats").await.all_clicks() } else { 0 };
+        }
+        Ok(clicks + api.get("/stats").await.all_clicks())
+    })
 }
 
 /// An open segment is sealed within a second, so after a second with no sealed one there are no clicks left.

@@ -49,6 +49,10 @@ pub struct Redirect {
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
 
+    /// Put the links in a workspace of this name
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    workspace: firn_core::Workspace,
+
     /// Only build the programs and store the links
     #[arg(long)]
     prepare: bool,

@@ -36,12 +36,12 @@ impl<'a> Bench<'a> {
             let many = flags.rows.contains(&Row::Many).then_some(flags.many_links);
             for links in many.into_iter().chain([flags.links]) {
                 std::fs::create_dir_all(bench.filled(links))?;
-                firn::fill(firn_store::sqlite::open(&bench.filled(links))?, links).await?;
+                firn::fill(firn_store::sqlite::open(&bench.filled(links))?, links, &flags.workspace).await?;
             }
             if flags.rows.contains(&Row::Service) {
                 let url = bench.backends()?.0.parse().map_err(anyhow::Error::msg)?;
                 scylla::migrate(&url, Replication(1)).await?;
-                firn::fill(scylla::open(&url).await?, flags.links).await?;
+                firn::fill(scylla::open(&url).await?, flags.links, &flags.workspace).await?;
             }
             anyhow::Ok(())
         })?;
