@@ -65,7 +65,8 @@ struct EntryView {
 ///
 /// Newest first. If the store fails during a download, the connection is broken off.
 #[utoipa::path(get, path = "/api/v1/audit", tag = "people", params(AuditFilter),
-    responses((status = 200, description = "A page of entries or, with `format`, a file", body = Page<EntryView>)))]
+    responses((status = 200, description = "A page of entries or, with `format`, a file",
+        content((Page<EntryView> = "application/json"), ("text/csv"), ("application/x-ndjson")))))]
 pub(super) async fn list_audit(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,

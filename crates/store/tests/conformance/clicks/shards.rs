@@ -109,3 +109,33 @@ async fn a_shard_whose_flush_was_abandoned_is_flushed_by_another(backend: Backen
     }
     assert_eq!(total(&*heir, only(1)).await, 12);
 }
+
+/// Only SQLite's pages can be searched here, and both stores hold the same.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_purged_link_leaves_the_digests_pages_too() {
+    const LINK: u64 = 0x1b7e_4da2_86f1_93c5;
+    let place = TestStore::private(Backend::Sqlite).await;
+    let (store, db) =
+        (place.open().await.clicks, rusqlite::Connection::open(place.folder().join("clicks.db")).unwrap());
+    let runs_with_the_link = || {
+        let mut select = db.prepare("SELECT run, body FROM click_pages").unwrap();
+        let pages =
+            select.query_map([], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, Vec<u8>>(1)?))).unwrap();
+        let has_link = |raw: Vec<u8>| raw.windows(8).any(|bytes| bytes == LINK.to_be_bytes());
+        let pages = pages
+            .map(Result::unwrap)
+            .filter(|(_, page)| firn_core::stats::wire::unpack(page).is_ok_and(has_link));
+        pages.map(|(run, _)| run).collect::<std::collections::HashSet<_>>().len()
+    };
+    for shard in 0..3 {
+        store.record(batch(Shard(shard).batch_id(0), &[click(LINK, START), click(2, START)])).await.unwrap();
+    }
+    flush_and_compact(&*store).await;
+    assert_eq!(runs_with_the_link(), 4, "one of each shard, and their digest");
+
+    store.purge(&link(LINK, 0)).await.unwrap();
+    for _ in 0..3 {
+        flush_and_compact(&*store).await;
+    }
+    assert_eq!((runs_with_the_link(), total(&*store, only(2)).await), (0, 3));
+}
