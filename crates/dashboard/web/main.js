@@ -59,5 +59,6 @@ function identify() {
   const key = offered ?? savedKey();
   if (refusal) return askToSignIn(undefined, refusal);
   if (key) return signIn(key, offered ? true : undefined).catch(askToSignIn);
-  return session.ways.signed_in ? enter("").catch(() => askToSignIn()) : askToSignIn();
+  // It is not known while too many are signing in, and a session works all the same.
+  return session.ways.signed_in === false ? askToSignIn() : enter("").catch(() => askToSignIn());
 }

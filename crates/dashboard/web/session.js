@@ -11,7 +11,7 @@ export const isDemo = document.documentElement.dataset.demo === "true";
 export const session = {
   /** A person is described as a key too, with an `account`. */
   me: /** @type {Key} */ ({}),
-  ways: /** @type {Schemas["SignInOptions"]} */ ({ passwords: true }),
+  ways: /** @type {Schemas["SignInOptions"]} */ ({ passwords: true, has_accounts: true }),
   /** Those that they are in. */
   workspaces: /** @type {Schemas["Workspace"][]} */ ([]),
   domains: /** @type {Domain[]} */ ([]),

@@ -12,7 +12,7 @@ const DECLINED = "firn.no-account";
 
 export function firstAccountOffer() {
   const { passwords, has_accounts } = session.ways;
-  if (!isAdminKey() || isDemo || !passwords || has_accounts !== false || localStorage.getItem(DECLINED)) return null;
+  if (!isAdminKey() || isDemo || !passwords || has_accounts || localStorage.getItem(DECLINED)) return null;
   function decline() {
     localStorage.setItem(DECLINED, "yes");
     offer.remove();

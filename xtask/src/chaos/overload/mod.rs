@@ -3,6 +3,7 @@
 
 mod connections;
 mod floods;
+mod guesses;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -45,10 +46,11 @@ struct Scene<'a> {
 /// It answers with what it saw, or fails with what Firn did wrong.
 type Kind = fn(&Scene<'_>) -> Result<String>;
 
-const KINDS: [(&str, Kind); 4] = [
+const KINDS: [(&str, Kind); 5] = [
     ("slow and idle connections, and bodies that never end", connections::dawdle),
     ("unknown codes", floods::scan),
     ("a stampede on a cold link", floods::stampede),
+    ("guessed passwords", guesses::guess),
     ("ten times what the store can take", floods::swamp_the_store),
 ];
 

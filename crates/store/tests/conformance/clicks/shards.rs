@@ -121,14 +121,19 @@ async fn a_purged_link_leaves_the_digests_pages_too() {
         let mut select = db.prepare("SELECT run, body FROM click_pages").unwrap();
         let pages =
             select.query_map([], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, Vec<u8>>(1)?))).unwrap();
-        let has_link = |raw: Vec<u8>| raw.windows(8).any(|bytes| bytes == LINK.to_be_bytes());
+        // The key of its cell of totals. Its ID alone stays, in the list of purged links.
+        let key = [&[4, 0, 0, 0, 0][..], &LINK.to_be_bytes()].concat();
+        let has_link = |raw: Vec<u8>| raw.windows(key.len()).any(|bytes| bytes == key);
         let pages = pages
             .map(Result::unwrap)
             .filter(|(_, page)| firn_core::stats::wire::unpack(page).is_ok_and(has_link));
         pages.map(|(run, _)| run).collect::<std::collections::HashSet<_>>().len()
     };
     for shard in 0..3 {
-        store.record(batch(Shard(shard).batch_id(0), &[click(LINK, START), click(2, START)])).await.unwrap();
+        store
+            .record(batch(Shard(shard).batch_id(0), &[click(LINK, START), click(LINK + 1, START)]))
+            .await
+            .unwrap();
     }
     flush_and_compact(&*store).await;
     assert_eq!(runs_with_the_link(), 4, "one of each shard, and their digest");
@@ -137,5 +142,5 @@ async fn a_purged_link_leaves_the_digests_pages_too() {
     for _ in 0..3 {
         flush_and_compact(&*store).await;
     }
-    assert_eq!((runs_with_the_link(), total(&*store, only(2)).await), (0, 3));
+    assert_eq!((runs_with_the_link(), total(&*store, only(LINK + 1)).await), (0, 3));
 }
