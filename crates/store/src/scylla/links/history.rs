@@ -19,7 +19,7 @@ impl CqlLinks {
     }
 
     pub(super) async fn events(&self, id: Id, before: u32, limit: usize) -> Result<Vec<String>> {
-        let Some((domain, code)) = self.key_of(id).await? else { return Ok(Vec::new()) };
+        let (domain, code) = self.key_of(id).await?;
         let row = super::row(&self.cql, &domain, &code).await?.map(|(link, last)| (link.into_value(), last));
         let Some((link, last)) = row.filter(|(link, _)| link.id == id) else {
             return Ok(Vec::new());

@@ -12,8 +12,14 @@ use crate::links::{Cursor, Search, url_hash};
 impl CqlLinks {
     pub(super) async fn add_lookups(&self, link: &Link) -> Result<()> {
         let insert = "INSERT INTO link_ids (id, domain, code) VALUES (?, ?, ?)";
-        let values = (link.id.signed(), link.domain.as_stored().to_owned(), link.code.to_string());
-        let by_id = self.cql.write_gathered("INSERT link_ids", insert, values);
+        let key = (link.domain.as_stored().to_owned(), link.code.to_string());
+        let by_id = async {
+            // Most links need no row, which spares a write. Older programs would not find them without one.
+            if key == usual_key(link.id) && self.has_whole_indexes().await? {
+                return Ok(());
+            }
+            self.cql.write_gathered("INSERT link_ids", insert, (link.id.signed(), key.0, key.1)).await
+        };
         let insert = "INSERT INTO link_spellings (domain, folded, code, id) VALUES (?, ?, ?, ?)";
         tokio::try_join!(
             by_id,
@@ -122,12 +128,12 @@ impl CqlLinks {
         Ok(links)
     }
 
-    /// The domain and the code.
-    pub(super) async fn key_of(&self, id: Id) -> Result<Option<(String, String)>> {
+    /// The domain and the code that a link with this ID would have.
+    pub(super) async fn key_of(&self, id: Id) -> Result<(String, String)> {
         let select = "SELECT domain, code FROM link_ids WHERE id = ?";
         let row: Option<(Option<String>, Option<String>)> =
             self.cql.row("SELECT link_ids", select, (id.signed(),)).await?;
-        Ok(row.and_then(|(domain, code)| domain.zip(code)))
+        Ok(row.and_then(|(domain, code)| domain.zip(code)).unwrap_or_else(|| usual_key(id)))
     }
 
     pub(super) async fn mark_purged(&self, id: Id) -> Result<()> {
@@ -144,4 +150,9 @@ impl CqlLinks {
             .await?;
         Ok(row == Some((Some(true),)))
     }
+}
+
+/// That of a link on the default domain whose code is its ID.
+fn usual_key(id: Id) -> (String, String) {
+    (Domain::Default.as_stored().into(), id.base62())
 }

@@ -138,7 +138,7 @@ impl LinkStore for CqlLinks {
     }
 
     async fn get_by_id(&self, id: Id) -> Result<Option<Link>> {
-        let Some((domain, code)) = self.key_of(id).await? else { return Ok(None) };
+        let (domain, code) = self.key_of(id).await?;
         self.pointed_at(id.signed(), &domain, &code).await
     }
 

@@ -38,6 +38,13 @@ async fn a_link_comes_back_whole_by_key_and_by_id(backend: Backend) {
     let reopened = f.store.open().await.links;
     assert_eq!(reopened.get(&link.key()).await.unwrap().as_ref(), Some(&link));
     assert_eq!(reopened.get_by_id(link.id).await.unwrap(), Some(link));
+
+    let usual = Link { domain: firn_core::Domain::Default, ..f.link("any") };
+    let usual = Link { code: usual.id.base62().parse().unwrap(), ..usual };
+    assert_eq!(reopened.get_by_id(usual.id).await.unwrap(), None);
+    let usual = f.edit(&f.stored(usual).await, |link| link.disabled = true).await;
+    assert_eq!(reopened.history(usual.id, u32::MAX, 9).await.unwrap().len(), 1);
+    assert_eq!(reopened.get_by_id(usual.id).await.unwrap(), Some(usual));
 }
 
 async fn lookups_at_once_each_get_their_own_answer_even_if_the_first_gives_up(backend: Backend) {
