@@ -21,7 +21,7 @@ pub struct Click {
     /// Unset for an unknown code.
     #[prost(fixed64, tag = "2")]
     pub link_id: u64,
-    /// Empty for the default domain.
+    /// Empty for the default domain. `sales/go.example.com` or `sales/@` for a link in a workspace other than `default`.
     #[prost(bytes = "bytes", tag = "3")]
     pub domain: ::prost::bytes::Bytes,
     /// 4 or 16 bytes, or none. Analytics never stores it.
