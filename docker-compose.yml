@@ -27,6 +27,8 @@ x-settings: &settings
   FIRN_CLOSED_UNTIL_READY: "true"
   # The services publish no port, so a visitor reaches them only through the gateway.
   FIRN_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
+  FIRN_CORS_ORIGINS: ${FIRN_CORS_ORIGINS:-}
+  FIRN_FETCH_GEOIP: ${FIRN_FETCH_GEOIP:-}
   OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
 
 x-logging: &logging
@@ -79,6 +81,7 @@ services:
       FIRN_API_KEY: ${FIRN_ADMIN_KEY:-}
       FIRN_API_KEY_FILE: /secrets/admin.key
       FIRN_SECRETS_DIR: /secrets
+      FIRN_COMPATIBLE_APIS: ${FIRN_COMPATIBLE_APIS:-}
       # Single sign-on: see docs/single-sign-on.md.
       FIRN_OIDC_ISSUER: ${FIRN_OIDC_ISSUER:-}
       FIRN_OIDC_CLIENT_ID: ${FIRN_OIDC_CLIENT_ID:-}

@@ -38,7 +38,7 @@ jobs:
           NAME: firn-${{ github.ref_name }}-${{ matrix.target }}
         run: |
           mkdir "$NAME"
-          cp target/dist/firn LICENSE README.md "$NAME"
+          cp -R target/dist/firn LICENSE README.md deploy/systemd "$NAME"
           for service in id-gen redirect analytics; do ln -s firn "$NAME/firn-$service"; done
           tar -czf "$NAME.tar.gz" "$NAME"
       - uses: actions/upload-artifact@v4

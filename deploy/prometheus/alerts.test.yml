@@ -54,3 +54,18 @@ tests:
       - { series: firn_clicks_stored_total, values: 0+6000000x30 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30m, exp_samples: [] }
+
+  - name: a certificate pages when its renewal is overdue, whatever its lifetime
+    interval: 1m
+    input_series:
+      - { series: 'firn_certificates_time_left_seconds{instance="six-days"}', values: 200000+0x90 }
+      - { series: 'firn_certificates_life_left_ratio{instance="six-days"}', values: 0.35+0x90 }
+      - { series: 'firn_certificates_time_left_seconds{instance="overdue"}', values: 700000+0x90 }
+      - { series: 'firn_certificates_life_left_ratio{instance="overdue"}', values: 0.09+0x90 }
+      - { series: 'firn_certificates{instance="no-dns", state="failed"}', values: 1+0x90 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 80m
+        exp_samples:
+          - { labels: '{alertname="FirnCertificateExpiring", instance="overdue"}', value: 1 }
+          - { labels: '{alertname="FirnCertificateFailed", instance="no-dns"}', value: 1 }

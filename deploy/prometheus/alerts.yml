@@ -115,3 +115,21 @@ groups:
         labels: { severity: page }
         annotations:
           summary: "{{ $value | humanizePercentage }} of API requests fail"
+
+  - name: firn-certificates
+    rules:
+      # Firn renews with a third of the lifetime left, and with a sixth at the latest.
+      - alert: FirnCertificateExpiring
+        expr: firn_certificates_time_left_seconds < 14 * 86400 and firn_certificates_life_left_ratio < 0.15
+        for: 15m
+        labels: { severity: page }
+        annotations:
+          summary: A certificate expires in {{ $value | humanizeDuration }}, and has not been renewed
+          description: "`firn domains` names it, and says why."
+      - alert: FirnCertificateFailed
+        expr: firn_certificates{state="failed"} > 0
+        for: 1h
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $value }} domains have no usable certificate"
+          description: "`firn domains` names them, and says why."

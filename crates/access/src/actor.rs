@@ -72,7 +72,7 @@ impl Actor {
         };
         let (role, workspace) = (first.role()?, first.workspace.clone());
         let (owner, owner_name) = (Some(person.id), Some(key.name.clone()));
-        let owned = OwnedKey { key, workspace, created_by: None, owner, owner_name };
+        let owned = OwnedKey { workspace, owner, owner_name, ..key.into() };
         Some(Self::new(owned, Holder::Session(person.into(), session.id), role))
     }
 

@@ -5,6 +5,7 @@ mod actor;
 pub mod attempts;
 mod keys;
 pub mod password;
+mod reports;
 mod rights;
 mod secret;
 mod sessions;

@@ -11,6 +11,7 @@ use firn_core::key::{ApiKey, Scope};
 use firn_core::workspace::WorkspaceRecord;
 use firn_core::{Id, UnixMillis, Workspace};
 use firn_store::StoreError;
+use firn_store::registry::SigningSecret;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota};
 use parking_lot::Mutex;
@@ -100,6 +101,32 @@ impl SignIn {
         Ok(actor)
     }
 
+    /// For a signature that names no key. `is_signer` says whether it was made with a secret.
+    pub async fn with_signature(
+        &self,
+        is_signer: impl Fn(&str) -> bool,
+        client: Option<IpAddr>,
+    ) -> Result<Actor, SignInError> {
+        let network = client.map(network_of);
+        self.by_address.begin(network, Instant::now()).map_err(too_many_from_address)?;
+        let signers = self
+            .keys
+            .registry
+            .all::<SigningSecret>()
+            .await
+            .inspect_err(|_| self.by_address.succeeded(network))?;
+        for signer in signers.iter().filter(|signer| is_signer(&signer.secret)) {
+            let found = self.keys.read(&hash_secret(&signer.secret)).await?;
+            if let Some(actor) = found.filter(|actor| actor.id() == signer.key) {
+                self.by_address.succeeded(network);
+                actor.confirm()?;
+                self.keys.note_use(actor.id());
+                return Ok(actor);
+            }
+        }
+        Err(Lapsed::Revoked.into())
+    }
+
     pub async fn with_session(&self, token: &str, client: Option<IpAddr>) -> Result<Actor, SignInError> {
         let (token, network) = (Token::read(token).ok_or(Lapsed::SignedOut)?, client.map(network_of));
         // Only a session that is not found counts, since a page makes many requests at once.
@@ -148,31 +175,31 @@ impl SignIn {
         let (hash, admin) = (hash_secret(secret), self.admin.load_full());
         let is_weak = admin.as_ref().is_some_and(|admin| admin.could_be_guessed);
         let admin = admin.filter(|admin| admin.actor.key().hash == hash).map(|admin| admin.actor.clone());
-        // A random key passes the limits, so that strangers cannot lock its owner out.
-        if let Some(actor) = admin.clone().filter(|_| !is_weak).or_else(|| self.keys.cached(&hash)) {
+        // A random key passes the limits, so that strangers cannot lock its owner out. One that was imported may be short.
+        let cached = self.keys.cached(&hash);
+        let if_random = || cached.clone().filter(|_| has_own_shape(secret) || looks_random(secret));
+        if let Some(actor) = admin.clone().filter(|_| !is_weak).or_else(if_random) {
             return Ok(actor);
         }
         let now = Instant::now();
         if let Err(wait) = self.by_address.begin(network, now) {
             let stored = if has_own_shape(secret) { self.read_sparingly(&hash).await? } else { None };
-            return stored.ok_or(SignInError::TooMany {
-                cause: "too many wrong API keys came from this address",
-                wait,
-            });
+            return stored.ok_or(too_many_from_address(wait));
         }
-        if is_weak && !looks_random(secret) {
+        let is_guess = is_weak && !looks_random(secret);
+        if is_guess {
             self.guesses.begin((), now).map_err(|wait| {
                 self.by_address.succeeded(network);
                 SignInError::TooMany { cause: "too many wrong API keys have come to this server", wait }
             })?;
         }
-        let found = match admin {
-            Some(admin) => {
-                self.guesses.succeeded(());
-                Ok(Some(admin))
-            }
+        let found = match admin.or(cached) {
+            Some(actor) => Ok(Some(actor)),
             None => self.keys.read(&hash).await,
         };
+        if is_guess && matches!(found, Ok(Some(_))) {
+            self.guesses.succeeded(());
+        }
         if !matches!(found, Ok(None)) {
             self.by_address.succeeded(network);
         }
@@ -187,4 +214,8 @@ impl SignIn {
             cached => Ok(cached),
         }
     }
+}
+
+fn too_many_from_address(wait: Duration) -> SignInError {
+    SignInError::TooMany { cause: "too many wrong API keys came from this address", wait }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use actix_web::dev::Payload;
 use actix_web::http::StatusCode;
-use actix_web::http::header::CONTENT_LENGTH;
+use actix_web::http::header::{CONTENT_LENGTH, HOST};
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use firn_access::Turns;
 use futures_util::future::LocalBoxFuture;
@@ -54,6 +54,12 @@ impl<T: DeserializeOwned> FromRequest for Json<T> {
 /// The length that a request's head gives its body.
 pub fn announced_length(request: &HttpRequest) -> Option<u64> {
     request.headers().get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
+}
+
+/// The host and port that a request is for. HTTP/2 has no `Host` header.
+pub fn authority_of(request: &HttpRequest) -> Option<&str> {
+    let in_uri = request.uri().authority().map(|authority| authority.as_str());
+    in_uri.or_else(|| request.headers().get(HOST)?.to_str().ok())
 }
 
 async fn read(request: &HttpRequest, mut payload: Payload) -> Result<Vec<u8>, Problem> {

@@ -4,6 +4,7 @@
 pub mod admission;
 pub mod auth;
 mod description;
+pub mod foreign;
 mod input;
 mod observe;
 mod page;
@@ -16,7 +17,7 @@ pub mod spreadsheet;
 pub use auth::{SignedIn, Stranger};
 pub use description::describe;
 pub use firn_core::field::Field;
-pub use input::{Json, MAX_JSON_BYTES, Query, announced_length, from_value};
+pub use input::{Json, MAX_JSON_BYTES, Query, announced_length, authority_of, from_value};
 pub use observe::LOG_CONTEXT;
 pub use page::{Limit, Page};
 pub use problem::{Problem, ProblemBody};

@@ -37,6 +37,7 @@ pub(crate) async fn observe_request(
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
     let started = Instant::now();
     let method = known(request.method());
+    let scheme = if request.app_config().secure() { "https" } else { "http" };
     let route = request.match_pattern().unwrap_or_else(|| "/api/v1".into());
     let span = tracing::info_span!(
         "request",
@@ -64,7 +65,7 @@ pub(crate) async fn observe_request(
         KeyValue::new("http.request.method", method),
         KeyValue::new("http.route", route),
         KeyValue::new("http.response.status_code", i64::from(status.as_u16())),
-        KeyValue::new("url.scheme", "http"),
+        KeyValue::new("url.scheme", scheme),
     ];
     if status.is_server_error() {
         attributes.push(KeyValue::new("error.type", status.as_str().to_owned()));

@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use actix_web::http::StatusCode;
-use actix_web::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use actix_web::http::header::{HeaderName, RETRY_AFTER, WWW_AUTHENTICATE};
 use actix_web::{HttpResponse, ResponseError};
 use firn_access::{Denied, Lapsed, NoTurn, SignInError};
 pub use firn_core::error::causes;
@@ -136,6 +136,11 @@ impl Problem {
         self.0.code
     }
 
+    /// How long the client should wait before it tries again.
+    pub fn wait(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
     /// What the client is told. Call it once, as it also writes the log's text.
     pub fn report(&self) -> ProblemBody {
         let Parts { status, code, detail, field, for_the_log, .. } = &*self.0;
@@ -150,6 +155,11 @@ impl Problem {
             field: field.clone(),
         }
     }
+}
+
+/// The header, in whole seconds.
+pub fn retry_after(wait: Duration) -> (HeaderName, String) {
+    (RETRY_AFTER, wait.as_millis().div_ceil(1000).max(1).to_string())
 }
 
 impl fmt::Display for Problem {
@@ -168,7 +178,7 @@ impl ResponseError for Problem {
     fn error_response(&self) -> HttpResponse {
         let mut response = HttpResponse::build(self.0.status);
         if let Some(wait) = self.0.retry_after {
-            response.insert_header((RETRY_AFTER, wait.as_millis().div_ceil(1000).max(1).to_string()));
+            response.insert_header(retry_after(wait));
         }
         if self.0.status == StatusCode::UNAUTHORIZED {
             response.insert_header((WWW_AUTHENTICATE, "Bearer"));

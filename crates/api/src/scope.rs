@@ -61,12 +61,16 @@ pub fn scope(api: ApiSettings, routes: &dyn Fn(&mut ServiceConfig)) -> impl Http
         .wrap(ErrorHandlers::new().handler(StatusCode::METHOD_NOT_ALLOWED, no_such_method))
         .wrap(from_fn(move |request, next| admission::admit(&quick_paths, request, next)))
         .wrap(from_fn(auth::require_key))
-        .wrap(DefaultHeaders::new().add((CACHE_CONTROL, "no-store")).add((X_CONTENT_TYPE_OPTIONS, "nosniff")))
+        .wrap(private_answers())
         .wrap(Condition::new(!origins.is_empty(), cors(&origins)))
         .wrap(from_fn(observe_request))
 }
 
-fn cors(origins: &[String]) -> Cors {
+pub(crate) fn private_answers() -> DefaultHeaders {
+    DefaultHeaders::new().add((CACHE_CONTROL, "no-store")).add((X_CONTENT_TYPE_OPTIONS, "nosniff"))
+}
+
+pub(crate) fn cors(origins: &[String]) -> Cors {
     let cors = Cors::default()
         .allow_any_method()
         .allow_any_header()

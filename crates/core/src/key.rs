@@ -1,4 +1,4 @@
-//! API keys, as they are stored: the secret itself never is.
+//! API keys, as they are stored: with a hash in place of the secret.
 
 use serde::{Deserialize, Serialize};
 
@@ -61,10 +61,20 @@ pub struct OwnedKey {
     pub owner: Option<Id>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner_name: Option<String>,
+    /// Its secret is stored too, to check signatures of the time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub timed_signatures: bool,
 }
 
 impl From<ApiKey> for OwnedKey {
     fn from(key: ApiKey) -> Self {
-        Self { key, workspace: Workspace::DEFAULT, created_by: None, owner: None, owner_name: None }
+        Self {
+            key,
+            workspace: Workspace::DEFAULT,
+            created_by: None,
+            owner: None,
+            owner_name: None,
+            timed_signatures: false,
+        }
     }
 }

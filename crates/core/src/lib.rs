@@ -5,6 +5,7 @@ pub mod audit;
 pub mod base62;
 pub mod block_list;
 pub mod code;
+pub mod compatible;
 pub mod country;
 pub mod destination;
 pub mod domain;

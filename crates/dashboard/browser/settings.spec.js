@@ -78,7 +78,11 @@ test("a key that is held to a domain works there, and is offered nothing that co
   await app.follow("Analytics");
   await expect(app.figure("Clicks")).toHaveText("0");
   await page.goto(`${firn.base}/app/tags`);
-  await expect(page.getByRole("navigation", { name: "Settings" }).getByRole("link")).toHaveText(["Domains", "Tags"]);
+  await expect(page.getByRole("navigation", { name: "Settings" }).getByRole("link")).toHaveText([
+    "Domains",
+    "Tags",
+    "Apps",
+  ]);
   await expect(page.getByRole("main").getByRole("button")).toHaveCount(0);
 });
 

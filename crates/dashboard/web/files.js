@@ -30,6 +30,10 @@ export function saveCsv(name, rows) {
   save(name, new Blob(["\ufeff", ...lines], { type: "text/csv" }));
 }
 
+/** @param {string} name @param {object} content */
+export const saveJson = (name, content) =>
+  save(name, new Blob([JSON.stringify(content, null, 2)], { type: "application/octet-stream" }));
+
 /** @param {string | number | null | undefined} value */
 function cell(value) {
   if (typeof value !== "string") return String(value ?? "");

@@ -12,6 +12,7 @@ import { auditPage } from "./people/audit.js";
 import { membersPage } from "./people/members.js";
 import { startRouter } from "./router.js";
 import { enter, isDemo, may, readWays, savedKey, session, signIn, watchOtherTabs } from "./session.js";
+import { appsPage } from "./settings/apps.js";
 import { blockedPage } from "./settings/blocked.js";
 import { domainsPage } from "./settings/domains.js";
 import { keysPage } from "./settings/keys.js";
@@ -41,6 +42,7 @@ if (page === "join" || page === "reset") {
     tags: { title: "Tags", section: "domains", page: tagsPage },
     members: { title: "Members", section: "domains", page: membersPage, allowed: may.administer },
     keys: { title: "API keys", section: "domains", page: keysPage, allowed: may.administer },
+    apps: { title: "Apps", section: "domains", page: appsPage, allowed: may.write },
     blocked: { title: "Blocked hosts", section: "domains", page: blockedPage, allowed: may.manageServer },
     audit: { title: "Audit log", section: "domains", page: auditPage, allowed: may.administer },
     account: {

@@ -1,5 +1,7 @@
 //! Where a visitor is, from a database in MaxMind's format. It is read again when the file changes.
 
+pub mod db_ip;
+
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -55,9 +57,13 @@ impl Places {
                     path.display()
                 )
             })?;
+        self.set(reader);
+        Ok(())
+    }
+
+    fn set(&self, reader: Reader<Vec<u8>>) {
         let decoded = (0..REMEMBERED).map(|_| Mutex::default()).collect();
         self.0.store(Some(Arc::new(Database { reader, decoded })));
-        Ok(())
     }
 
     async fn follow(self: Arc<Self>, path: PathBuf, mut seen: Option<(SystemTime, u64)>) -> Result<()> {

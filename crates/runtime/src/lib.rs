@@ -7,6 +7,7 @@ pub mod data_folder;
 pub mod geo;
 pub mod health;
 mod http;
+pub mod https;
 mod port;
 mod program;
 pub mod region;
@@ -21,7 +22,7 @@ use actix_web::web::ServiceConfig;
 use async_trait::async_trait;
 
 pub use http::Visits;
-pub use program::{Program, StartSettings, exit_code, run, run_with};
+pub use program::{Program, StartSettings, exit_code, run, run_with, run_with_https};
 pub use tasks::Tasks;
 // These have homes of their own, and keep the paths that the first release gave them.
 pub use {firn_access::attempts, firn_access::password, firn_api::Problem, firn_api::proxies};

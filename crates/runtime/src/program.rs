@@ -14,10 +14,12 @@ use firn_bus::{Bus, LocalBus};
 use firn_directory::Directory;
 use firn_store::Store;
 use futures_util::FutureExt;
+use sd_notify::NotifyState;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::health::Health;
+use crate::https::HttpsSettings;
 use crate::port::Port;
 use crate::settings::ServerSettings;
 use crate::telemetry::Telemetry;
@@ -66,6 +68,24 @@ pub fn run_with(
     how: StartSettings,
     start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
 ) -> Result<()> {
+    run_any(program, how, None, start)
+}
+
+/// [`run`], with HTTPS if the settings turn it on.
+pub fn run_with_https(
+    program: Program,
+    https: &HttpsSettings,
+    start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
+) -> Result<()> {
+    run_any(program, StartSettings::default(), https.is_on().then_some(https), start)
+}
+
+fn run_any(
+    program: Program,
+    how: StartSettings,
+    https: Option<&HttpsSettings>,
+    start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
+) -> Result<()> {
     // The allocator asks for huge pages, which hold half as much memory again as is in use.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
@@ -73,7 +93,7 @@ pub fn run_with(
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let telemetry = Telemetry::start(program.name, &program.settings.telemetry)?;
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    let outcome = runtime.block_on(live(program, how, telemetry.clone(), start));
+    let outcome = runtime.block_on(live(program, how, https, telemetry.clone(), start));
     runtime.shutdown_timeout(Duration::from_secs(1));
     telemetry.flush();
     outcome
@@ -87,8 +107,9 @@ pub fn exit_code(outcome: Result<()>) -> ExitCode {
 }
 
 async fn live(
-    program: Program,
+    mut program: Program,
     how: StartSettings,
+    https: Option<&HttpsSettings>,
     telemetry: Telemetry,
     start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
 ) -> Result<()> {
@@ -101,6 +122,13 @@ async fn live(
     health.set_unready("services", "starting");
     let port = Port::bind(settings.listen, "--listen", !how.closed_until_ready)?;
     let address = port.address;
+    let https =
+        https.map(|https| Port::bind(https.https_listen, "--https-listen", true).map(|port| (https, port)));
+    let https = https.transpose()?;
+    if let Some((https, port)) = https.as_ref().filter(|_| settings.public_url.is_none()) {
+        program.settings.public_url = Some(https.public_url(port.address)?);
+    }
+    let settings = &program.settings;
     let ops = match settings.ops_listen {
         Some(wanted) => Some(launch(
             &tasks,
@@ -126,9 +154,13 @@ async fn live(
     };
     let starting = async {
         let context = assemble(&program, address, &health, &tasks, patience).await?;
-        anyhow::Ok((start(&context).await?, context))
+        let secure = match https {
+            Some((https, port)) => Some((https.open(&context).await?, port.open()?)),
+            None => None,
+        };
+        anyhow::Ok((start(&context).await?, secure, context))
     };
-    let (services, context) = tokio::select! {
+    let (services, secure, context) = tokio::select! {
         started = starting => started?,
         error = tasks.failure() => return Err(error),
         () = stopping.cancelled().then(|()| sleep(last_start)) => return Ok(()),
@@ -136,10 +168,13 @@ async fn live(
     if let Some(stand_by) = stand_by {
         stand_by.stop(true).await;
     }
-    let server = launch(&tasks, http::services(port.open()?, &context, &services)?);
+    let https = secure.as_ref().map(|(https, _)| https.clone());
+    let server = launch(&tasks, http::services(port.open()?, secure, &context, &services)?);
     // Or it would go on taking connections after the server has stopped.
     drop(port);
+    https.inspect(|https| https.begin_ordering(&context));
     health.set_ready("services");
+    tell_systemd(NotifyState::Ready);
     announce(&format!("{} is ready at http://{address}", program.name));
     if program.is_front_door {
         announce(&format!("  Dashboard  {0}/app\n  API docs   {0}/api/docs", context.directory.public_url()));
@@ -150,6 +185,7 @@ async fn live(
         () = stopping.cancelled() => Ok(()),
     };
     tracing::info!("draining");
+    tell_systemd(NotifyState::Stopping);
     health.begin_draining();
     sleep(settings.drain_delay).await;
     server.stop(true).await;
@@ -228,6 +264,13 @@ fn launch(tasks: &Tasks, server: Server) -> ServerHandle {
 fn announce(text: &str) {
     // A closed pipe is no reason to stop serving.
     let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+/// It does nothing unless systemd started this process and waits for the news.
+fn tell_systemd(state: NotifyState<'_>) {
+    if let Err(error) = sd_notify::notify(&[state]) {
+        tracing::warn!(%error, "cannot reach systemd");
+    }
 }
 
 fn watch_signals(tasks: &Tasks) -> Result<CancellationToken> {

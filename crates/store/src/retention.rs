@@ -124,6 +124,14 @@ impl Reports {
     }
 }
 
+/// Where single clicks begin, for a process with no `--click-retention` of its own. It goes by the latest hour's reports.
+pub async fn shown_from(store: &Store) -> Result<Quarter> {
+    let agreement = store.registry.get_readable::<Agreement>(NAME).await?.unwrap_or_default();
+    let by_setting =
+        agreement.hours.last().map(|reports| (UnixMillis::now().0 - reports.longest_retention).max(0));
+    Ok(Quarter::at_or_after(UnixMillis(by_setting.unwrap_or(0))).max(store.clicks.kept_from().await?))
+}
+
 fn millis(duration: Duration) -> i64 {
     duration.as_millis().min(1 << 56) as i64
 }

@@ -11,6 +11,8 @@ image:
 publicUrl: https://go.example.com
 # Further short domains.
 domains: []
+# Other shorteners' APIs to answer on every host: yourls, shlink.
+compatibleApis: []
 
 # Each is an address, or the key of a Secret that holds one. Keep an address with a password in a Secret.
 store:

@@ -1,11 +1,12 @@
 //! The write side: mints IDs and codes, and makes and manages the links that carry them, and the people who do.
 //!
-//! `api/` and `grpc/` are the ways in. They only translate: what happens is decided in the operations.
+//! `api/`, `grpc/`, `yourls/` and `shlink/` are the ways in. They only translate: what happens is decided in the operations.
 
 mod api;
 mod audit;
 mod blocks;
 pub mod codes;
+mod compatible;
 mod destinations;
 mod domains;
 mod error;
@@ -20,7 +21,9 @@ mod operations;
 mod people;
 pub mod program;
 mod released;
+mod shlink;
 mod tags;
+mod yourls;
 
 use std::sync::Arc;
 
@@ -30,6 +33,8 @@ use firn_runtime::{Context, Service};
 
 pub use api::openapi;
 pub use api::qr::qr_code;
+use compatible::Compatible;
+pub use compatible::CompatibleSettings;
 pub use links::LinkSettings;
 use operations::Operations;
 pub use people::PeopleSettings;
@@ -55,24 +60,32 @@ impl IdGenSettings {
 struct IdGen {
     ids: Arc<ids::Ids>,
     operations: web::Data<Operations>,
+    compatible: web::Data<Compatible>,
 }
 
 pub async fn start(context: &Context, settings: IdGenSettings) -> anyhow::Result<Arc<dyn Service>> {
-    start_with(context, settings, PeopleSettings::default()).await
+    start_with(context, settings, PeopleSettings::default(), CompatibleSettings::default()).await
 }
 
-/// [`start`], with a choice of how people sign in.
+/// [`start`], with a choice of how people sign in, and of other shorteners' APIs.
 pub async fn start_with(
     context: &Context,
     settings: IdGenSettings,
     people: PeopleSettings,
+    compatible: CompatibleSettings,
 ) -> anyhow::Result<Arc<dyn Service>> {
     let ids = ids::Ids::start(context, &settings.ids).await?;
     let codes = codes::Codes::start(context, &settings.codes).await?;
     context.tasks.spawn_until_stop("indexing the keys", keys::index_old_keys(context.store.registry.clone()));
-    let operations =
-        web::Data::new(Operations::new(context, ids.minter().clone(), codes, settings.links, people)?);
-    Ok(Arc::new(IdGen { ids, operations }))
+    let operations = web::Data::new(Operations::new(
+        context,
+        ids.minter().clone(),
+        codes,
+        settings.links,
+        people,
+        compatible,
+    )?);
+    Ok(Arc::new(IdGen { ids, compatible: Compatible::start(context, operations.clone()), operations }))
 }
 
 #[async_trait]
@@ -92,6 +105,7 @@ impl Service for IdGen {
 
     fn pages(&self, routes: &mut ServiceConfig) {
         routes.configure(api::docs::routes).configure(firn_dashboard::routes);
+        Compatible::pages(&self.compatible, routes);
     }
 
     async fn drain(&self) {

@@ -7,6 +7,7 @@ use firn_runtime::Context;
 use crate::audit::Audit;
 use crate::blocks::Blocks;
 use crate::codes::Codes;
+use crate::compatible::CompatibleSettings;
 use crate::destinations::Destinations;
 use crate::domains::Domains;
 use crate::ids::minter::Minter;
@@ -34,6 +35,7 @@ impl Operations {
         codes: Arc<Codes>,
         settings: LinkSettings,
         people: PeopleSettings,
+        compatible: CompatibleSettings,
     ) -> anyhow::Result<Self> {
         let audit = Audit(context.store.registry.audit_log().clone());
         let (registry, directory) = (|| context.store.registry.clone(), || context.directory.clone());
@@ -53,8 +55,6 @@ impl Operations {
             audit: audit.clone(),
         };
         let (store, bus) = (context.store.clone(), context.bus.clone());
-        let geo = &context.settings.geo;
-        let knows_countries = geo.geoip.is_some() || geo.country_header.is_some();
         let links = Arc::new(Links {
             store,
             bus,
@@ -62,7 +62,8 @@ impl Operations {
             destinations,
             minter,
             codes,
-            knows_countries,
+            knows_countries: context.settings.geo.knows_countries(),
+            compatible_apis: compatible.compatible_apis,
             audit: audit.clone(),
         });
         Ok(Self {

@@ -6,7 +6,7 @@ use firn_runtime::Program;
 use firn_runtime::settings::{self, ServerSettings};
 
 use crate::ids::{Ids, WorkerId};
-use crate::{IdGenSettings, PeopleSettings};
+use crate::{CompatibleSettings, IdGenSettings, PeopleSettings};
 
 #[derive(clap::Parser)]
 #[command(version, about)]
@@ -22,6 +22,8 @@ struct Flags {
     service: IdGenSettings,
     #[command(flatten)]
     people: PeopleSettings,
+    #[command(flatten)]
+    compatible: CompatibleSettings,
 }
 
 impl Flags {
@@ -51,7 +53,8 @@ impl Flags {
 // Inlined so that it is compiled with its caller, which a quick build does not spend time optimising.
 #[inline]
 pub fn main() -> ExitCode {
-    let Flags { ids_only, server, start, service, people } = settings::parse(|_| true, Flags::problems);
+    let Flags { ids_only, server, start, service, people, compatible } =
+        settings::parse(|_| true, Flags::problems);
     let program = Program {
         name: "firn-id-gen",
         settings: server,
@@ -59,10 +62,13 @@ pub fn main() -> ExitCode {
         needs_backends: !ids_only,
     };
     firn_runtime::exit_code(firn_runtime::run_with(program, start, async |context| {
-        Ok(vec![if ids_only {
-            Ids::start(context, &service.ids).await?
+        Ok(if ids_only {
+            vec![Ids::start(context, &service.ids).await? as _]
         } else {
-            crate::start_with(context, service, people).await?
-        }])
+            vec![
+                crate::start_with(context, service, people, compatible).await?,
+                crate::compatible::passing_on(),
+            ]
+        })
     }))
 }

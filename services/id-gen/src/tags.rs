@@ -22,7 +22,7 @@ pub(crate) struct Tags(pub Arc<Links>);
 pub(crate) enum TagError {
     #[error("there is no tag {0}")]
     NotFound(String),
-    #[error("this tag is registered already")]
+    #[error("this tag exists already")]
     Exists,
     #[error(transparent)]
     Lapsed(#[from] Lapsed),
@@ -73,19 +73,50 @@ impl Tags {
         }
     }
 
+    pub async fn exists(&self, actor: &Actor, tag: &str) -> Result<bool, TagError> {
+        let tag = name("name", tag)?;
+        let (filter, mut cursor) = (LinkFilter { tag: Some(tag.clone()), ..LinkFilter::default() }, None);
+        loop {
+            let page = self.0.list(actor, &filter, cursor, 1).await?;
+            if !page.links.is_empty() {
+                return Ok(true);
+            }
+            cursor = page.next;
+            if cursor.is_none() {
+                let registered = self.0.store.registry.get::<Tag>(&actor.workspace().index_tag(&tag)).await?;
+                return Ok(registered.is_some() && actor.may(Action::ReadLinks, Resource::Workspace).is_ok());
+            }
+        }
+    }
+
     /// Also takes it off every link.
     pub async fn remove(&self, actor: &Actor, tag: &str) -> Result<(), TagError> {
         actor.may(Action::ManageTags, Resource::Workspace)?;
-        let tag = name("name", tag)?;
+        self.replace(actor, name("name", tag)?, None).await
+    }
+
+    /// On every link that is not deleted. It does not merge two tags.
+    pub async fn rename(&self, actor: &Actor, old: &str, new: &str) -> Result<(), TagError> {
+        actor.may(Action::ManageTags, Resource::Workspace)?;
+        let (old, new) = (name("name", old)?, name("name", new)?);
+        match (self.exists(actor, &old).await?, self.exists(actor, &new).await?) {
+            (false, _) => Err(TagError::NotFound(old)),
+            (true, true) if old == new => Ok(()),
+            (true, true) => Err(TagError::Exists),
+            (true, false) => self.replace(actor, old, Some(&new)).await,
+        }
+    }
+
+    async fn replace(&self, actor: &Actor, tag: String, by: Option<&str>) -> Result<(), TagError> {
         let filter = LinkFilter { tag: Some(tag.clone()), ..LinkFilter::default() };
         let (mut was_carried, mut cursor) = (false, None);
         loop {
             actor.confirm()?;
             let page = self.0.list(actor, &filter, cursor, PAGE).await?;
             was_carried |= !page.links.is_empty();
-            let untag = async |key| self.0.untag(actor, &key, &tag).await;
+            let retag = async |key| self.0.retag(actor, &key, &tag, by).await;
             stream::iter(page.links)
-                .map(|(link, _)| untag(link.key()))
+                .map(|(link, _)| retag(link.key()))
                 .buffer_unordered(EDITS)
                 .try_collect::<()>()
                 .await?;
@@ -94,7 +125,11 @@ impl Tags {
                 break;
             }
         }
-        let was_registered = self.0.store.registry.remove::<Tag>(&actor.workspace().index_tag(&tag)).await?;
+        let (registry, workspace) = (&self.0.store.registry, actor.workspace());
+        let was_registered = registry.remove::<Tag>(&workspace.index_tag(&tag)).await?;
+        if let Some(by) = by.filter(|_| was_registered) {
+            registry.set(&Tag { name: workspace.index_tag(by) }).await?;
+        }
         if was_registered || was_carried { Ok(()) } else { Err(TagError::NotFound(tag)) }
     }
 }

@@ -31,6 +31,13 @@ pub const MARKERS: &[(&str, &[Need])] = &[
     ("with_helm", &[Program("helm")]),
     ("with_traefik", &[Program("traefik")]),
     ("with_caddy", &[Program("caddy")]),
+    (
+        "with_pebble",
+        &[Program("pebble"), Program("pebble-challtestsrv"), Program("openssl"), Program("curl")],
+    ),
+    ("with_openssl", &[Program("openssl")]),
+    ("with_systemd", &[Program("systemd-analyze")]),
+    ("with_python_clients", &[PythonClients]),
     ("with_buf", &[Program("buf")]),
     ("with_promtool", &[Program("promtool")]),
 ];
@@ -47,6 +54,7 @@ pub enum Need {
     Program(&'static str),
     Chromium,
     NodeModules,
+    PythonClients,
 }
 
 impl Need {
@@ -60,6 +68,11 @@ impl Need {
             Amqp | OwnRabbitMq => RabbitMq::check(),
             Etcd => Program("etcd").check(),
             Program(name) => tools::find(name).map(drop),
+            PythonClients => {
+                let imported = tools::run(tools::python().args(["-c", "import mcp, pyourls3, yourls"]));
+                ensure!(imported.is_ok(), "Python lacks the clients: `pip install yourls pyourls3 'mcp<2'`");
+                Ok(())
+            }
             Chromium if is_given("FIRN_TEST_CHROMIUM") => Ok(()),
             Chromium => {
                 let found = ["chromium", "chromium-browser", "google-chrome"]

@@ -74,8 +74,16 @@ fn take_place(request: &ServiceRequest, is_write: bool) -> Result<Place, Problem
     let caller = extensions.get::<Caller>();
     let caller = caller.ok_or_else(|| Problem::unauthorized("missing_key", "this route needs an API key"))?;
     let places = if is_revoking(request, &caller.0) { &PLACES_FOR_REVOKING } else { &PLACES };
-    Place::take(places, caller.id, is_write)
-        .map_err(|cause| Problem::unavailable("overloaded", cause + "; try again shortly"))
+    Place::take(places, caller.id, is_write).map_err(overloaded)
+}
+
+/// It is held until the value is dropped.
+pub(crate) fn place_for(key: Id, is_write: bool) -> Result<impl Sized + 'static, Problem> {
+    Place::take(&PLACES, key, is_write).map_err(overloaded)
+}
+
+fn overloaded(cause: String) -> Problem {
+    Problem::unavailable("overloaded", cause + "; try again shortly")
 }
 
 /// Keeps its place to the end, and breaks off when its key is revoked.

@@ -1,12 +1,12 @@
 //! What a browser sends and keeps: cookies, and the origin of the page that makes a request.
 
 use actix_web::HttpRequest;
-use actix_web::http::header::{COOKIE, HOST, HeaderName, ORIGIN, SET_COOKIE};
+use actix_web::http::header::{COOKIE, HeaderName, ORIGIN, SET_COOKIE};
 use actix_web::web::Data;
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 
-use crate::{ApiSettings, Problem};
+use crate::{ApiSettings, Problem, authority_of};
 
 /// No script can read it.
 pub struct PrivateCookie {
@@ -55,7 +55,7 @@ pub(super) fn check_origin(request: &HttpRequest, has_cookie: bool) -> Result<()
             || origin
                 .split_once("://")
                 .map(|(_, authority)| authority)
-                .is_some_and(|authority| Some(authority) == header(request, HOST))
+                .is_some_and(|authority| Some(authority) == authority_of(request))
     };
     let passes =
         request.headers().get(ORIGIN).map_or(!has_cookie, |origin| origin.to_str().is_ok_and(is_own));

@@ -20,12 +20,19 @@ import { linkSaver } from "./saving.js";
 export async function newPage({ query, signal }) {
   const create = linkCreator();
   const place = placement(query);
-  const fields = linkFields({}, await tagNames(signal), place.element);
+  const fields = linkFields(
+    { url: query.get("url") ?? undefined, title: query.get("title") },
+    await tagNames(signal),
+    place.element,
+  );
   let isSaved = false;
   guardLeaving(() => !isSaved && Object.keys(fields.changes()).length > 0);
   async function save() {
     fields.check();
-    const link = await create({ ...place.value(), ...fields.changes() });
+    const link = await create({
+      ...place.value(),
+      ...fields.changes(["url", "title"].filter((name) => query.get(name))),
+    });
     isSaved = true;
     confirmSaved(link, "The link is ready.");
     go(linkHref("analytics", link), { replace: true });

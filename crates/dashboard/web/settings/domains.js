@@ -6,21 +6,29 @@ import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { asOptions, checkbox, field, input, select, urlInput } from "../ui/form.js";
 import { table } from "../ui/layout.js";
+import { certificateCell, dnsAdvice, followCertificates } from "./certificates.js";
 import { addButton, change, removeButton, settingsFrame } from "./frame.js";
 
-export async function domainsPage() {
+/** @param {View} view */
+export async function domainsPage({ signal }) {
   await reloadDomains();
+  followCertificates(signal);
+  const https = session.domains.some((domain) => domain.certificate) ? ["HTTPS"] : [];
   return settingsFrame(
     "domains",
     "Each domain has codes of its own. Point its DNS at this server, and add it here.",
     may.administer() && addButton("Add a domain", () => edit()),
-    table(["Domain", "Home page leads to", "Unknown codes lead to", ""], session.domains.map(cells)),
+    table(
+      ["Domain", ...https, "Home page leads to", "Unknown codes lead to", ""],
+      session.domains.map((domain) => cells(domain, https.length > 0)),
+    ),
   );
 }
 
-/** @param {Domain} domain */
-function cells(domain) {
+/** @param {Domain} domain @param {boolean} withHttps */
+function cells(domain, withHttps) {
   const { name } = domain;
+  const mayChange = may.administer() && (domain.workspace !== null || may.manageServer());
   /** @param {"root_url" | "not_found_url"} kind */
   const target = (kind) => [
     domain[kind] ? bare(domain[kind]) : h("span", "hint", "A plain page"),
@@ -37,20 +45,20 @@ function cells(domain) {
       domain.default && h("span", "badge info", "Default"),
       hasWorkspaces() && !domain.workspace && h("span", "badge", "Shared"),
     ),
+    ...(withHttps ? [certificateCell(domain, mayChange)] : []),
     target("root_url"),
     target("not_found_url"),
-    may.administer() &&
-      (domain.workspace !== null || may.manageServer()) && [
-        !domain.default &&
-          removeButton({
-            verb: "Remove",
-            name,
-            path: `domains/${encodeURIComponent(name)}`,
-            done: "The domain is removed.",
-            warning,
-          }),
-        iconButton("edit", `Edit ${name}`, () => edit(domain)),
-      ],
+    mayChange && [
+      !domain.default &&
+        removeButton({
+          verb: "Remove",
+          name,
+          path: `domains/${encodeURIComponent(name)}`,
+          done: "The domain is removed.",
+          warning,
+        }),
+      iconButton("edit", `Edit ${name}`, () => edit(domain)),
+    ],
   ];
 }
 
@@ -85,7 +93,7 @@ function edit(domain) {
   }
   ask(
     { title: domain ? `Edit ${domain.name}` : "Add a domain", verb: domain ? "Save" : "Add", action },
-    !domain && field("Domain", name),
+    !domain && field("Domain", name, dnsAdvice()),
     field("Home page leads to", root, "Optional. For visitors who type the domain alone."),
     field("Unknown codes lead to", notFound, "Optional. Without it, they see a “not found” page."),
     forward.element,

@@ -26,6 +26,7 @@ export function settingsFrame(current, about, action, content) {
       tab("tags", "Tags"),
       isAdmin && tab("members", "Members"),
       isAdmin && tab("keys", "API keys"),
+      may.write() && tab("apps", "Apps"),
       may.manageServer() && tab("blocked", "Blocked hosts"),
       isAdmin && tab("audit", "Audit log"),
     ]),

@@ -3,8 +3,8 @@ import { ago, date } from "../format.js";
 import { session } from "../session.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { asOptions, field, input, select, timeInput, toggles } from "../ui/form.js";
-import { table } from "../ui/layout.js";
+import { asOptions, checkbox, field, input, select, timeInput, toggles } from "../ui/form.js";
+import { section, table } from "../ui/layout.js";
 import { empty } from "../ui/states.js";
 import { addButton, change, removeButton, settingsFrame, showSecret } from "./frame.js";
 
@@ -63,6 +63,13 @@ function create(keys) {
     h("p", "hint", "With none chosen it reaches all. With some, it cannot manage keys or domains."),
   );
   const expires = timeInput("expires_at", null);
+  const secret = input("secret", "", { autocomplete: "off" });
+  const timed = checkbox(
+    "timed_signatures",
+    "Take time-limited signatures",
+    false,
+    "Some YOURLS plugins sign in no other way. The server then stores the key itself, and not only its hash.",
+  );
   async function action() {
     if (namesakes(keys, name.value))
       throw ApiError.inField("name", "Another key has this name. Choose one that tells them apart.");
@@ -71,9 +78,11 @@ function create(keys) {
       scopes: [access.value],
       domains: domains.value().length ? domains.value() : null,
       expires_at: expires.value(),
+      secret: secret.value.trim() || undefined,
+      timed_signatures: timed.control.checked,
     };
     const { key } = await change("The key is created.", "POST", "keys", json);
-    showSecret("Your new key", key, "Copy it now. It is never shown again.");
+    if (key) showSecret("Your new key", key, "Copy it now. It is never shown again.");
   }
   ask(
     { title: "Create a key", verb: "Create", action },
@@ -81,5 +90,13 @@ function create(keys) {
     field("Access", access),
     session.domains.length > 1 && domains.element,
     field("Expires", expires.element, "Optional."),
+    section("key", "Old clients", "For YOURLS and Shlink", false, [
+      field(
+        "Old token or key",
+        secret,
+        "Paste it, and the apps that hold it go on working. The server needs --compatible-apis.",
+      ),
+      timed.element,
+    ]),
   );
 }

@@ -6,7 +6,7 @@ import { dialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 
 /** @typedef {{ name: string, detail?: string | null, mark?: Child, amount: number, address?: string }} Bar */
-/** With a `total`, each bar shows its share. @typedef {{ tab: string, bars: Bar[], total?: number, advice?: string | false, none?: string, rest?: Rest }} Ranking */
+/** With a `total`, each bar shows its share. @typedef {{ tab: string, bars: Bar[], total?: number, advice?: string | false, none?: string, credit?: Stats["places_credit"], rest?: Rest }} Ranking */
 /** Fetches the next bars, if there are more. @typedef {() => Promise<{ bars: Bar[], rest?: Rest }>} Rest */
 
 const SHOWN = 7;
@@ -25,7 +25,7 @@ export function barCard(label, unit, hue) {
   let [chosen, drawn] = [0, ""];
 
   function draw() {
-    const { tab, bars, total, advice, rest, none = "No clicks in this range." } = rankings[chosen];
+    const { tab, bars, total, advice, credit, rest, none = "No clicks in this range." } = rankings[chosen];
     // Drawing again would take the focus and the pointer's target away for nothing.
     const content = JSON.stringify([chosen, bars, total, advice, Boolean(rest)]);
     if (content === drawn) return;
@@ -40,6 +40,7 @@ export function barCard(label, unit, hue) {
       advice && h("p", "hint none", advice),
       bars.length > SHOWN &&
         button(rest ? "Show more" : `Show ${number(bars.length - SHOWN)} more`, showAll, "quiet small"),
+      credit && h("a", { class: "hint credit", href: credit.url, target: "_blank", rel: "noreferrer" }, credit.text),
     );
     focusable()[focused]?.focus({ preventScroll: true });
   }

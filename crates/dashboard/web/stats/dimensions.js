@@ -33,12 +33,13 @@ export const DIMENSIONS = {
     tab: "Countries",
     name: countryName,
     mark: (code) => (flag(code) ? h("span", { class: "flag", "aria-hidden": true }, flag(code)) : icon("globe")),
-    whenUnknown: "To see countries, start the server with --geoip or --country-header.",
+    whenUnknown:
+      "To see countries, start the server with --fetch-geoip. It fetches a free database, and needs no account.",
   },
   city: {
     label: "City",
     tab: "Cities",
-    whenUnknown: "To see cities, start the server with --geoip and a city database.",
+    whenUnknown: "To see cities, start the server with --fetch-geoip=city.",
   },
   device: {
     label: "Device",

@@ -61,12 +61,20 @@ function breakdown(dimension, stats) {
     amount: clicks,
     address: value === "other" ? undefined : hrefWith({ [dimension]: value }),
   }));
+  const credit = ["country", "city"].includes(dimension) ? stats.places_credit : undefined;
   const isFiltered = new URLSearchParams(location.search).has(dimension);
   return {
     tab,
     bars,
     total: stats.clicks,
-    advice: !isFiltered && shares.length === 1 && shares[0].value === "unknown" && whenUnknown,
+    credit,
+    // With a credit, the database of countries is there already.
+    advice:
+      !isFiltered &&
+      !(credit && dimension === "country") &&
+      shares.length === 1 &&
+      shares[0].value === "unknown" &&
+      whenUnknown,
   };
 }
 

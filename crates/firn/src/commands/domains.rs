@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Connection, segment};
 use crate::input::{cleared, given};
-use crate::output::{Output, cell, listing, record, warn};
+use crate::output::{Output, cell, harmless, listing, record, warn};
 
 #[derive(clap::Args)]
 pub struct Domains {
@@ -47,6 +47,8 @@ enum Action {
         #[arg(long, value_name = "WORKSPACE")]
         give_to: Option<String>,
     },
+    /// Try again now to get a domain's certificate, as after mending its DNS record
+    Retry { name: String },
     /// Make a domain answer 410. Its links are kept, and adding it again brings them back
     Remove { name: String },
 }
@@ -71,9 +73,11 @@ impl Domains {
         match self.action.unwrap_or(Action::List) {
             Action::List => self.output.show(&client.list_all("/domains").await?, |page| {
                 page.items.iter().for_each(warn_of_targets);
+                let has_https = page.items.iter().any(|domain| domain["certificate"].is_object());
                 listing(
                     &page.items.iter().map(for_people).collect::<Vec<_>>(),
-                    &["name", "default", "root_url", "not_found_url"],
+                    &["name", "default", "root_url", "not_found_url", "certificate"]
+                        [..4 + usize::from(has_https)],
                     "This key reaches no domain.",
                 )
             }),
@@ -97,6 +101,11 @@ impl Domains {
                     record(&for_people(domain))
                 })
             }
+            Action::Retry { name } => {
+                let domain: Value =
+                    client.json(client.post(&format!("/domains/{}/certificate", segment(&name)))).await?;
+                self.output.show(&domain, |_| "Trying again. `firn domains` shows how it went.".into())
+            }
             Action::Remove { name } => {
                 client.send(one(Method::DELETE, &name)).await?;
                 self.output
@@ -112,6 +121,7 @@ fn for_people(domain: &Value) -> Value {
     if let Some(name) = domain.as_object_mut().and_then(|fields| fields.shift_remove("display_name")) {
         domain["name"] = name;
     }
+    domain["certificate"] = domain["certificate"]["state"].clone();
     domain
 }
 
@@ -119,6 +129,9 @@ fn warn_of_targets(domain: &Value) {
     let name = cell(&for_people(domain)["name"]);
     if domain["unservable"] == true {
         warn(&format!("{name} belongs to another product, so no visit to it reaches Firn."));
+    }
+    if let Some(detail) = domain["certificate"]["detail"].as_str() {
+        warn(&format!("{name}: {}", harmless(detail)));
     }
     for field in domain["blocked_targets"].as_array().into_iter().flatten() {
         warn(&format!("The {} of {name} is on a blocked host, so visitors are not sent there.", cell(field)));

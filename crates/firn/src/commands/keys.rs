@@ -58,6 +58,16 @@ struct NewKey {
     /// When it stops working: a time, a date in the local zone, or a duration from now such as 90d
     #[arg(long, value_name = "WHEN", value_parser = instant)]
     expires_at: Option<UnixMillis>,
+    /// A token of YOURLS or a key of Shlink, to go on working here. - reads it from standard input
+    #[arg(long, value_name = "TOKEN", conflicts_with = "secret_sha256")]
+    secret: Option<String>,
+    /// In place of --secret: its SHA-256 in hex, as Shlink stores it
+    #[arg(long, value_name = "HEX")]
+    secret_sha256: Option<String>,
+    /// Also take YOURLS's time-limited signatures. For that the server stores the secret, and not only its hash
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    timed_signatures: bool,
 }
 
 impl Keys {
@@ -75,7 +85,10 @@ impl Keys {
                     "No keys but the admin key. Make one with `firn keys create NAME`.",
                 )
             }),
-            Action::Create(new) => {
+            Action::Create(mut new) => {
+                if let Some(secret) = new.secret.as_mut().filter(|secret| *secret == "-") {
+                    *secret = std::io::read_to_string(std::io::stdin())?;
+                }
                 let client = client()?;
                 let (keys, name) = (client.list_all("/keys").await?.items, new.name.trim().to_lowercase());
                 if name == "admin" || keys.iter().any(|key| cell(&key["name"]).to_lowercase() == name) {
@@ -83,6 +96,12 @@ impl Keys {
                 }
                 let key: Value = client.json(client.post("/keys").json(&given(&new)?)).await?;
                 self.output.show(&key, |key| {
+                    if key["key"].is_null() {
+                        return format!(
+                            "Imported {}. Its clients can go on using it.",
+                            harmless(&cell(&key["name"]))
+                        );
+                    }
                     eprintln!("Keep this key now: it cannot be shown again.");
                     cell(&key["key"])
                 })

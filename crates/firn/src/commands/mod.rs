@@ -13,6 +13,7 @@ mod id;
 mod import;
 mod keys;
 mod links;
+mod mcp;
 mod members;
 mod migrate;
 mod restore;
@@ -64,6 +65,8 @@ enum Command {
     Audit(audit::Audit),
     /// Block destination hosts, one by one or from a file
     Blocked(blocked::Blocked),
+    /// Let an assistant shorten, find, edit and report, over MCP on standard input and output
+    Mcp(mcp::Mcp),
     /// Save everything to one file
     Backup(backup::Backup),
     /// Fill an empty store from a backup
@@ -90,7 +93,7 @@ impl Cli {
 
     pub fn problems(&self) -> Vec<String> {
         match &self.command {
-            Command::Serve(serve) => [serve.id_gen.problems(), serve.people.problems()].concat(),
+            Command::Serve(serve) => serve.problems(),
             _ => Vec::new(),
         }
     }
@@ -111,6 +114,7 @@ impl Cli {
             Command::Members(command) => block_on(command.run()),
             Command::Audit(command) => block_on(command.run()),
             Command::Blocked(command) => block_on(command.run()),
+            Command::Mcp(command) => block_on(command.run()),
             Command::Backup(command) => block_on(command.run()),
             Command::Restore(command) => block_on(command.run()),
             Command::Migrate(command) => block_on(command.run()),

@@ -3,20 +3,27 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use clap::builder::ArgPredicate;
 use firn_analytics::AnalyticsSettings;
-use firn_id_gen::{IdGenSettings, PeopleSettings};
+use firn_id_gen::{CompatibleSettings, IdGenSettings, PeopleSettings};
 use firn_redirect::RedirectSettings;
+use firn_runtime::https::{HttpsSettings, PUBLIC_HTTP};
 use firn_runtime::settings::ServerSettings;
 use firn_runtime::{Context, Program, Service};
 
 #[derive(Clone, clap::Args)]
+#[command(mut_arg("listen", |flag| flag.default_value_if("https", ArgPredicate::IsPresent, PUBLIC_HTTP)))]
 pub struct Serve {
     #[command(flatten)]
     pub server: ServerSettings,
     #[command(flatten)]
+    pub https: HttpsSettings,
+    #[command(flatten)]
     pub id_gen: IdGenSettings,
     #[command(flatten)]
     pub people: PeopleSettings,
+    #[command(flatten)]
+    pub compatible: CompatibleSettings,
     #[command(flatten)]
     pub redirect: RedirectSettings,
     #[command(flatten)]
@@ -25,7 +32,12 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self) -> Result<()> {
-        firn_runtime::run(self.program(), async |context| self.start(context).await)
+        firn_runtime::run_with_https(self.program(), &self.https, async |context| self.start(context).await)
+    }
+
+    /// What is wrong between the settings.
+    pub fn problems(&self) -> Vec<String> {
+        [self.https.problems(&self.server), self.id_gen.problems(), self.people.problems()].concat()
     }
 
     pub fn program(&self) -> Program {
@@ -35,7 +47,13 @@ impl Serve {
     /// They drain in this order too, so analytics is still there for redirect's last clicks.
     pub async fn start(&self, context: &Context) -> Result<Vec<Arc<dyn Service>>> {
         Ok(vec![
-            firn_id_gen::start_with(context, self.id_gen.clone(), self.people.clone()).await?,
+            firn_id_gen::start_with(
+                context,
+                self.id_gen.clone(),
+                self.people.clone(),
+                self.compatible.clone(),
+            )
+            .await?,
             firn_redirect::start(context, self.redirect.clone()).await?,
             firn_analytics::start(context, self.analytics.clone()).await?,
         ])

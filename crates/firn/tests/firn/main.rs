@@ -3,9 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod analytics;
+mod clients;
 mod cluster;
 mod dashboard;
 mod formats;
+mod https;
 mod ids;
 mod links;
 mod people;

@@ -1,5 +1,6 @@
 //! The settings that all services share. A service adds its own beside them.
 
+mod config;
 mod parse;
 
 use std::net::{SocketAddr, ToSocketAddrs};

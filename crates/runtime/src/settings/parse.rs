@@ -1,5 +1,5 @@
 //! Reads a command line. A setting comes from its flag, else its variable, else the file that the variable's
-//! `_FILE` twin names. Every bad one is reported at once, and never with its value, which may be a secret.
+//! `_FILE` twin names, else `--config`. Every bad one is reported at once, and never with its value, which may be a secret.
 
 use std::error::Error;
 use std::num::{IntErrorKind, ParseIntError};
@@ -8,17 +8,19 @@ use clap::builder::{BoolishValueParser, OsStringValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, Command, Parser};
 
+use super::config;
+
 /// Exits with status 2 if anything is wrong. `check` finds what is wrong between settings.
 ///
 /// `is_server` says which commands, by name, give a variable to every flag. Elsewhere a flag such as `--code` is an
 /// argument rather than a setting, and has a variable only if it names one.
 pub fn parse<T: Parser>(is_server: impl Fn(&str) -> bool, check: impl Fn(&T) -> Vec<String>) -> T {
     let mut problems = Vec::new();
-    let command = with_variables(T::command(), &is_server);
+    let command = with_variables(config::with_flag(T::command(), &is_server), &is_server);
     let mut command = each_flag(command, &mut |flag| from_file(flag, &mut problems));
-    let mut mended = false;
+    let (arguments, mut mended) = (config::arguments(&command, &mut problems), false);
     let matches = loop {
-        let error = match command.clone().try_get_matches() {
+        let error = match command.clone().try_get_matches_from(&arguments) {
             Ok(matches) => break Some(matches),
             Err(error) => error,
         };
@@ -65,13 +67,17 @@ pub fn with_variables(mut command: Command, is_server: &impl Fn(&str) -> bool) -
     if is_server(command.get_name()) {
         command = command.mut_args(|flag| {
             let Some(long) = flag.get_long() else { return flag };
-            let variable = format!("FIRN_{}", long.to_uppercase().replace('-', "_"));
+            let variable = variable_of(long);
             let is_switch = matches!(flag.get_action(), ArgAction::SetTrue);
             let flag = flag.env(variable);
             if is_switch { flag.value_parser(BoolishValueParser::new()) } else { flag }
         });
     }
     command.mut_subcommands(|subcommand| with_variables(subcommand, is_server))
+}
+
+pub(super) fn variable_of(long: &str) -> String {
+    format!("FIRN_{}", long.to_uppercase().replace('-', "_"))
 }
 
 fn each_flag(command: Command, change: &mut dyn FnMut(Arg) -> Arg) -> Command {

@@ -54,6 +54,7 @@ impl Check {
             Part::Invitation(invitation) => self.record(invitation.value()),
             Part::MovedLink(moved) => self.record(moved.value()),
             Part::KeyUse(used) => self.record(used.value()),
+            Part::SigningSecret(secret) => self.record(secret.value()),
             Part::Audit(entry) => is_name(entry.value().workspace.as_str())
                 .then_some(())
                 .ok_or_else(|| damaged("an entry of the audit log names no workspace")),

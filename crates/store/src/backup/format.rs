@@ -23,7 +23,7 @@ use serde_json::value::RawValue;
 use super::BackupError;
 use crate::document::{Document, Readable};
 use crate::links::Event;
-use crate::registry::{KeyUse, Login, Member, MovedLink};
+use crate::registry::{KeyUse, Login, Member, MovedLink, SigningSecret};
 use crate::workers::IdState;
 
 /// Raised when an older Firn would lose something by restoring what a newer one saved.
@@ -61,6 +61,7 @@ pub(super) enum Part<'a> {
     Invitation(Document<Invitation>),
     MovedLink(Document<MovedLink>),
     KeyUse(Document<KeyUse>),
+    SigningSecret(Document<SigningSecret>),
     Audit(Document<AuditEntry>),
     /// A chunk of the click store's own, which has its own version.
     Statistics(#[serde(serialize_with = "to_base64", deserialize_with = "from_base64")] Vec<u8>),

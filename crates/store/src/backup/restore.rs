@@ -90,6 +90,7 @@ impl<R: Read + Seek> Verified<R> {
                 Part::Invitation(invitation) => store.registry.restore(&invitation).await?,
                 Part::MovedLink(moved) => store.registry.restore(&moved).await?,
                 Part::KeyUse(used) => store.registry.restore(&used).await?,
+                Part::SigningSecret(secret) => store.registry.restore(&secret).await?,
                 Part::Audit(entry) => entries.push(entry),
                 Part::Statistics(chunk) => store.clicks.restore(chunk).await?,
                 Part::Ids(_) | Part::End(_) => {}

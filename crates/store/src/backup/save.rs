@@ -62,6 +62,7 @@ pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, Backu
     add_teams(store, &mut writer, &mut left_out).await?;
     if is_version_2 {
         add_all(store, &mut writer, &mut left_out, Part::KeyUse).await?;
+        add_all(store, &mut writer, &mut left_out, Part::SigningSecret).await?;
     }
     let mut chunks = store.clicks.backup();
     while let Some(chunk) = chunks.try_next().await? {

@@ -47,6 +47,27 @@ impl Record for KeyUse {
     }
 }
 
+/// The secret of a key that signs with the time. Such a signature names no key, and a hash cannot check it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SigningSecret {
+    pub workspace: Workspace,
+    pub key: Id,
+    pub secret: String,
+}
+
+impl SigningSecret {
+    pub fn name_of(workspace: &Workspace, key: Id) -> String {
+        format!("{workspace}/{key}")
+    }
+}
+
+impl Record for SigningSecret {
+    const KIND: &'static str = "signing_secret";
+    fn name(&self) -> String {
+        Self::name_of(&self.workspace, self.key)
+    }
+}
+
 impl Registry {
     /// The workspace's first `limit` keys with an ID above `after`, in order of ID.
     pub async fn keys_after(
@@ -70,7 +91,7 @@ impl Registry {
             entries.retain(|(name, _)| name.starts_with(&prefix));
             let Some((last, _)) = entries.last() else { break };
             after.clone_from(last);
-            let found = stream::iter(entries).map(|(_, entry)| self.key_at(entry)).buffered(READS);
+            let found = stream::iter(entries).map(|(name, entry)| self.key_at(name, entry)).buffered(READS);
             keys.extend(found.try_collect::<Vec<_>>().await?.into_iter().flatten());
         }
         Ok(keys)
@@ -79,8 +100,9 @@ impl Registry {
     pub async fn key_by_id(&self, workspace: &Workspace, id: Id) -> Result<Option<OwnedKey>> {
         let (kind, prefix) = index_of(workspace);
         let is_it = |owned: &OwnedKey| owned.key.id == id && owned.workspace == *workspace;
-        match self.table.get(kind, &(prefix + &position(id))).await? {
-            Some(entry) => self.key_at(entry.record).await,
+        let name = prefix + &position(id);
+        match self.table.get(kind, &name).await? {
+            Some(entry) => self.key_at(name, entry.record).await,
             None if !workspace.is_default() || self.keys_are_indexed().await? => Ok(None),
             None => Ok(self.all().await?.into_iter().find(is_it)),
         }
@@ -104,7 +126,9 @@ impl Registry {
         Ok(self.table.get(IndexIsComplete::KIND, BY_ID).await?.is_some())
     }
 
-    async fn key_at(&self, entry: String) -> Result<Option<OwnedKey>> {
-        self.get_readable(&serde_json::from_str::<String>(&entry)?).await
+    /// A secret can be imported again, by any workspace, so an old entry may lead to another key.
+    async fn key_at(&self, name: String, entry: String) -> Result<Option<OwnedKey>> {
+        let found = self.get_readable::<OwnedKey>(&serde_json::from_str::<String>(&entry)?).await?;
+        Ok(found.filter(|owned| owned.index_entry().is_some_and(|(_, own)| own == name)))
     }
 }

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::change_log::{Changes, LogPosition};
-pub use self::keys::KeyUse;
+pub use self::keys::{KeyUse, SigningSecret};
 pub use self::people::{Login, Member, MovedLink};
 use crate::audit::{AuditLog, AuditTable};
 use crate::document::{self, Document, Readable};

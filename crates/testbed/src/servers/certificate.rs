@@ -12,9 +12,18 @@ pub struct Certificate(TempDir);
 
 impl Certificate {
     pub fn new() -> Result<Self> {
+        Self::with_key("rsa:2048")
+    }
+
+    /// With the kind of key that Firn orders certificates for.
+    pub fn elliptic() -> Result<Self> {
+        Self::with_key("ec -pkeyopt ec_paramgen_curve:P-256")
+    }
+
+    fn with_key(kind: &str) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let request = |arguments: &str| {
-            let common = "req -x509 -newkey rsa:2048 -nodes -days 2".split(' ');
+            let common = "req -x509 -nodes -days 2 -newkey".split(' ').chain(kind.split(' '));
             tools::run(
                 tools::command("openssl")?.args(common).args(arguments.split(' ')).current_dir(&folder),
             )

@@ -6,6 +6,7 @@ mod certificate;
 mod collector;
 mod etcd;
 mod network;
+mod pebble;
 mod rabbitmq;
 mod relay;
 pub mod tools;
@@ -23,6 +24,7 @@ pub use certificate::Certificate;
 pub use collector::Collector;
 pub use etcd::Etcd;
 pub use network::{Network, Source};
+pub use pebble::Pebble;
 pub use rabbitmq::{RabbitMq, TestBroker};
 pub use relay::Relay;
 

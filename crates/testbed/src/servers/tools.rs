@@ -24,6 +24,9 @@ const PACKAGES: &[(&str, &str)] = &[
     ("helm", "conda-forge's `kubernetes-helm`"),
     ("traefik", "conda-forge's `traefik`"),
     ("caddy", "conda-forge's `caddy`"),
+    ("pebble", "`go install github.com/letsencrypt/pebble/v2/cmd/...@v2.10.3`"),
+    ("pebble-challtestsrv", "`go install github.com/letsencrypt/pebble/v2/cmd/...@v2.10.3`"),
+    ("systemd-analyze", "`apt install systemd`"),
     ("kubectl", "conda-forge's `kubernetes-client`"),
 ];
 
@@ -47,6 +50,12 @@ pub fn command(name: &str) -> Result<Command> {
     let mut command = Command::new(find(name)?);
     command.env("PATH", env::join_paths(folders())?);
     Ok(command)
+}
+
+/// The cache's own Python, which has the clients that tests use, or else the system's.
+pub fn python() -> Command {
+    let own = cache().join("python/bin/python");
+    Command::new(if own.is_file() { own } else { "python3".into() })
 }
 
 /// Runs a command that must succeed, and answers with what it printed.

@@ -37,3 +37,10 @@ app.kubernetes.io/instance: {{ .Release.Name }}
 {{- define "firn.host" -}}
 {{- (urlParse .Values.publicUrl).hostname -}}
 {{- end }}
+
+{{- /* The paths of `compatibleApis`, as JSON: each is a kind of match and a path. */ -}}
+{{- define "firn.compatiblePaths" -}}
+{{- $yourls := ternary (list "Exact /yourls-api.php") list (has "yourls" .Values.compatibleApis) }}
+{{- $shlink := ternary (list "Exact /rest/health" "Prefix /rest/v1/" "Prefix /rest/v2/" "Prefix /rest/v3/") list (has "shlink" .Values.compatibleApis) }}
+{{- concat $yourls $shlink | default list | toJson }}
+{{- end }}

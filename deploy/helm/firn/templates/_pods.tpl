@@ -36,6 +36,9 @@ env:
   - { name: {{ $name }}, value: {{ ternary $value (toJson $value) (kindIs "string" $value) | quote }} }
   {{- end }}
 {{- end }}
+{{- with .Values.compatibleApis }}
+  - { name: FIRN_COMPATIBLE_APIS, value: {{ join "," . | quote }} }
+{{- end }}
 {{- if .Values.store.secret.name }}
   - name: FIRN_STORE
     valueFrom:

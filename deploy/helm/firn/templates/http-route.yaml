@@ -24,6 +24,15 @@ spec:
         - { name: {{ include "firn.name" (list $ $service) }}, port: 8080 }
     {{- end }}
     {{- end }}
+    {{- with include "firn.compatiblePaths" $ | fromJsonArray }}
+    - matches:
+        {{- range . }}
+        {{- $words := splitList " " . }}
+        - path: { type: {{ first $words | replace "Prefix" "PathPrefix" }}, value: {{ last $words }} }
+        {{- end }}
+      backendRefs:
+        - { name: {{ include "firn.name" (list $ "id-gen") }}, port: 8080 }
+    {{- end }}
     - matches:
         - path: { type: PathPrefix, value: / }
       backendRefs:

@@ -1,14 +1,10 @@
 //! Whose clicks a request asks about, and which of them. It is narrowed to what the caller may read.
 
-use std::collections::HashSet;
-
 use firn_access::{Action, Actor, Resource};
 use firn_api::Problem;
 use firn_core::stats::{DIMENSIONS, Dimension, Filter, Quarter};
 use firn_core::{Domain, Link, LinkKey, UnixMillis};
 use firn_store::clicks::{Question, Subject};
-use firn_store::links::LinkQuery;
-use futures_util::TryStreamExt;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -16,7 +12,6 @@ use super::range::Span;
 use super::{Reports, given};
 
 const MAX_TAG_CHARS: usize = 100;
-const LINKS_A_READ: usize = 1000;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -127,28 +122,11 @@ impl Reports {
             }
             return Ok(Subject::Links(vec![self.link(actor, domain, code).await?.id]));
         }
-        let (domains, within) = (self.domains(actor, Action::ReadReports, domain).await?, actor.links());
+        let domains = self.domains(actor, Action::ReadReports, domain).await?;
         if tag.is_some_and(|tag| tag.chars().count() > MAX_TAG_CHARS) {
             return Err(Problem::invalid("tag", format!("a tag holds at most {MAX_TAG_CHARS} characters")));
         }
-        if within.owner.is_some() {
-            let (domains, tag) = (Some(domains), tag.map(Into::into));
-            let query =
-                LinkQuery { domains, tag, with_deleted: true, limit: LINKS_A_READ, ..LinkQuery::default() };
-            let ids =
-                links.pages(within, query).map_ok(|page| Vec::from_iter(page.iter().map(|link| link.id)));
-            return Ok(Subject::Links(ids.try_concat().await?));
-        }
-        let Some(tag) = tag else {
-            return Ok(Subject::Domains(Some(
-                domains.iter().map(|domain| within.workspace.part_of(domain)).collect(),
-            )));
-        };
-        let (tagged, domains) =
-            (links.tagged_with_deleted(&within.workspace, tag).await?, HashSet::<_>::from_iter(domains));
-        Ok(Subject::Links(
-            tagged.into_iter().filter(|(_, domain)| domains.contains(domain)).map(|(id, _)| id).collect(),
-        ))
+        Ok(actor.clicks_on(&**links, domains, tag).await?)
     }
 
     async fn link(&self, actor: &Actor, domain: Option<&str>, code: &str) -> Result<Link, Problem> {

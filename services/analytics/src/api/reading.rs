@@ -5,11 +5,12 @@ use std::sync::Arc;
 use actix_web::{HttpResponse, HttpResponseBuilder};
 use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
+use firn_runtime::geo::GeoSettings;
 use firn_store::StoreError;
 use firn_store::clicks::{ClickStore, Question, StaleRegions};
 use serde::Serialize;
-use utoipa::Modify;
 use utoipa::openapi::{ArrayBuilder, HeaderBuilder, Object, OpenApi, RefOr, Schema, Type};
+use utoipa::{Modify, PartialSchema, ToSchema};
 
 use super::Reports;
 
@@ -23,11 +24,20 @@ pub(super) struct Reading {
 }
 
 #[derive(Serialize)]
-struct WithRegions<T> {
+struct WithRemarks<T> {
     #[serde(flatten)]
     body: T,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     stale_regions: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    places_credit: Option<Credit>,
+}
+
+/// Only if the source of countries and cities asks for it: a link to show beside them.
+#[derive(Serialize, ToSchema)]
+struct Credit {
+    text: &'static str,
+    url: &'static str,
 }
 
 impl Reports {
@@ -55,13 +65,14 @@ impl Reading {
         response
     }
 
-    /// With the regions in the body too.
-    pub fn report(&self, body: impl Serialize) -> HttpResponse {
-        self.response().json(WithRegions { body, stale_regions: self.stale.names() })
+    /// With the regions in the body too, and the credit for its places.
+    pub fn report(&self, body: impl Serialize, geo: &GeoSettings) -> HttpResponse {
+        let places_credit = geo.credit().map(|(text, url)| Credit { text, url });
+        self.response().json(WithRemarks { body, stale_regions: self.stale.names(), places_credit })
     }
 }
 
-/// Adds both to the API's description.
+/// Adds these to the API's description.
 pub(super) struct DescribeRegions;
 
 impl Modify for DescribeRegions {
@@ -77,6 +88,7 @@ impl Modify for DescribeRegions {
         if let Some(RefOr::T(Schema::Object(report))) = schemas.and_then(|schemas| schemas.get_mut("Stats")) {
             let names = ArrayBuilder::new().items(text()).description(Some(MEANING));
             report.properties.insert("stale_regions".into(), names.into());
+            report.properties.insert("places_credit".into(), Credit::schema());
         }
     }
 }

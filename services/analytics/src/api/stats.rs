@@ -135,7 +135,7 @@ pub(super) async fn get_stats(
     let mut report = reading.clicks.report(question).await?;
     let Layout { from, to, interval, series } = lay_out(&span, shape.interval, &report.by_quarter)?;
     let limit = shape.limit.map_or(MAX_VALUES, Limit::get);
-    Ok(reading.report(Stats {
+    let stats = Stats {
         clicks: report.clicks,
         // An estimate can overshoot.
         visitors: report.rollup.visitors().min(report.clicks),
@@ -150,7 +150,8 @@ pub(super) async fn get_stats(
         breakdowns: Dimension::ALL
             .map(|dimension| report.rollup.breakdown(dimension, report.clicks, limit))
             .into(),
-    }))
+    };
+    Ok(reading.report(stats, &reports.context.settings.geo))
 }
 
 struct Layout {

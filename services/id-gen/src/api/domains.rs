@@ -1,9 +1,14 @@
 //! `/api/v1/domains`.
 
+use std::time::Duration;
+
 use actix_web::{HttpResponse, web};
+use firn_access::Action;
 use firn_api::{Field, Json, Page, Problem, Query, SignedIn};
 use firn_core::domain::{DomainRecord, shared_by};
-use firn_core::{Destination, Domain, Workspace};
+use firn_core::{Destination, Domain, UnixMillis, Workspace};
+use firn_runtime::https::Https;
+use firn_tls::RetryError;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -11,6 +16,8 @@ use super::paging::Paging;
 use crate::domains::DomainFields;
 use crate::names;
 use crate::operations::Operations;
+
+type MaybeHttps = Option<web::Data<Https>>;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Domain)]
@@ -33,6 +40,9 @@ pub(super) struct DomainView {
     /// `null` if all workspaces share it.
     #[schema(required)]
     workspace: Option<Workspace>,
+    /// `null` unless Firn itself serves HTTPS for it.
+    #[schema(required)]
+    certificate: Option<firn_tls::Status>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -63,10 +73,12 @@ pub(super) struct NewDomain {
 pub(super) async fn list_domains(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,
+    https: MaybeHttps,
     Query(paging): Query<Paging>,
 ) -> Result<web::Json<Page<DomainView>>, Problem> {
     let position = |view: &DomainView| if view.default { "!".into() } else { view.name.clone() };
-    let views = operations.domains.list(&actor).await?.into_iter().map(|record| view(&operations, record));
+    let views =
+        operations.domains.list(&actor).await?.into_iter().map(|record| view(&operations, &https, record));
     Ok(web::Json(paging.cut(views, position)))
 }
 
@@ -78,6 +90,7 @@ pub(super) async fn list_domains(
 pub(super) async fn add_domain(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,
+    https: MaybeHttps,
     Json(new): Json<NewDomain>,
 ) -> Result<HttpResponse, Problem> {
     let NewDomain { name, root_url, not_found_url, forward_not_found, workspace } = new;
@@ -85,7 +98,11 @@ pub(super) async fn add_domain(
         names::domain("name", &name)?,
         DomainFields { root_url, not_found_url, forward_not_found, workspace },
     );
-    Ok(HttpResponse::Created().json(view(&operations, operations.domains.add(&actor, name, fields).await?)))
+    Ok(HttpResponse::Created().json(view(
+        &operations,
+        &https,
+        operations.domains.add(&actor, name, fields).await?,
+    )))
 }
 
 /// Show a domain
@@ -94,9 +111,10 @@ pub(super) async fn add_domain(
 pub(super) async fn get_domain(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,
+    https: MaybeHttps,
     name: web::Path<String>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Ok().json(view(&operations, operations.domains.get(&actor, &name).await?)))
+    Ok(HttpResponse::Ok().json(view(&operations, &https, operations.domains.get(&actor, &name).await?)))
 }
 
 /// Edit a domain
@@ -105,10 +123,15 @@ pub(super) async fn get_domain(
 pub(super) async fn edit_domain(
     SignedIn(actor): SignedIn,
     operations: web::Data<Operations>,
+    https: MaybeHttps,
     name: web::Path<String>,
     Json(fields): Json<DomainFields>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Ok().json(view(&operations, operations.domains.edit(&actor, &name, fields).await?)))
+    Ok(HttpResponse::Ok().json(view(
+        &operations,
+        &https,
+        operations.domains.edit(&actor, &name, fields).await?,
+    )))
 }
 
 /// Remove a domain
@@ -125,7 +148,41 @@ pub(super) async fn remove_domain(
     Ok(HttpResponse::NoContent().finish())
 }
 
-fn view(operations: &Operations, record: DomainRecord) -> DomainView {
+/// Try again to get a domain's certificate
+///
+/// After a failure Firn waits longer and longer. This ends the wait, as far as the authority's rate limits allow.
+#[utoipa::path(post, path = "/api/v1/domains/{name}/certificate", tag = "domains", params(("name" = String, Path)),
+    responses((status = 202, description = "The domain. Its certificate is ordered if it needs one", body = DomainView)))]
+pub(super) async fn retry_certificate(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    https: MaybeHttps,
+    name: web::Path<String>,
+) -> Result<HttpResponse, Problem> {
+    let record = operations.domains.get(&actor, &name).await?;
+    operations.domains.directory.may(&actor, Action::ManageDomains, &record.domain)?;
+    let acme = https.as_ref().and_then(|https| https.acme.as_ref());
+    let acme = acme.ok_or_else(|| {
+        Problem::conflict("no_authority", "this server orders no certificates; --https makes it")
+    })?;
+    acme.retry(host(&operations, &record.domain)).await.map_err(|error| match error {
+        RetryError::TooSoon(at) => {
+            let wait = Duration::from_millis((at.0 - UnixMillis::now().0).max(0).unsigned_abs());
+            Problem::rate_limited(error.to_string(), wait)
+        }
+        RetryError::Store(error) => error.into(),
+    })?;
+    Ok(HttpResponse::Accepted().json(view(&operations, &https, record)))
+}
+
+fn host<'a>(operations: &'a Operations, domain: &'a Domain) -> &'a str {
+    match domain {
+        Domain::Default => operations.domains.directory.public_url().host(),
+        Domain::Named(name) => name.as_str(),
+    }
+}
+
+fn view(operations: &Operations, https: &MaybeHttps, record: DomainRecord) -> DomainView {
     let (name, snapshot) =
         (operations.domains.directory.domain_name(&record.domain), operations.domains.directory.snapshot());
     let blocked = |(field, url): (_, &Option<Destination>)| snapshot.blocker_of(url.as_ref()?).map(|_| field);
@@ -144,6 +201,9 @@ fn view(operations: &Operations, record: DomainRecord) -> DomainView {
         default: record.domain == Domain::Default,
         base_url: operations.domains.directory.base_url(&record.domain),
         workspace: snapshot.owners().get(&record.domain).and_then(|owner| owner.workspace.clone()),
+        certificate: https
+            .as_ref()
+            .and_then(|https| https.certificates.status(host(operations, &record.domain))),
         root_url: record.root_url,
         not_found_url: record.not_found_url,
         forward_not_found: record.forward_not_found,

@@ -20,7 +20,7 @@ use crate::operations::Operations;
 pub(super) struct KeyView {
     id: Id,
     name: String,
-    /// The secret. It is answered once, when the key is made.
+    /// The secret. It is answered once, when the key is made, unless it was imported.
     #[serde(skip_serializing_if = "Option::is_none")]
     key: Option<String>,
     scopes: Vec<Scope>,
@@ -39,6 +39,8 @@ pub(super) struct KeyView {
     /// To within a minute.
     #[schema(required)]
     last_used_at: Option<UnixMillis>,
+    /// It takes YOURLS's time-limited signatures, so its secret is stored.
+    timed_signatures: bool,
     /// Only from `/me`.
     #[serde(skip_serializing_if = "Option::is_none")]
     role: Option<Role>,
@@ -77,7 +79,7 @@ pub(super) async fn create_key(
     Json(new): Json<NewKey>,
 ) -> Result<HttpResponse, Problem> {
     let (key, secret) = operations.keys.create(&actor, new).await?;
-    Ok(HttpResponse::Created().json(KeyView { key: Some(secret), ..view(&operations, &key, None) }))
+    Ok(HttpResponse::Created().json(KeyView { key: secret, ..view(&operations, &key, None) }))
 }
 
 /// Revoke a key
@@ -129,6 +131,7 @@ pub(super) fn view(operations: &Operations, owned: &OwnedKey, last_used_at: Opti
         created_by: owned.created_by.clone(),
         owner: OwnerView::of(owned.owner, owned.owner_name.clone()),
         last_used_at,
+        timed_signatures: owned.timed_signatures,
         role: None,
         server_admin: None,
         account: None,

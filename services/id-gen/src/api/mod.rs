@@ -52,6 +52,7 @@ pub(crate) fn routes() -> Routes {
         .route(Method::GET, "/domains/{name}", Action::ReadDomains, domains::get_domain)
         .route(Method::PATCH, "/domains/{name}", Action::ManageDomains, domains::edit_domain)
         .route(Method::DELETE, "/domains/{name}", Action::ManageDomains, domains::remove_domain)
+        .route(Method::POST, "/domains/{name}/certificate", Action::ManageDomains, domains::retry_certificate)
         .route(Method::GET, "/keys", Action::ManageKeys, keys::list_keys)
         .route(Method::POST, "/keys", Action::ManageKeys, keys::create_key)
         .route(Method::DELETE, "/keys/{id}", Action::ManageKeys, keys::revoke_key)
@@ -115,6 +116,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             domains::get_domain,
             domains::edit_domain,
             domains::remove_domain,
+            domains::retry_certificate,
             keys::list_keys,
             keys::create_key,
             keys::revoke_key,

@@ -106,6 +106,9 @@ impl From<KeyError> for Problem {
         let detail = error.to_string();
         match error {
             KeyError::NotFound(_) => Self::not_found(detail),
+            KeyError::SecretInUse => Self::conflict("secret_in_use", detail).in_field("secret"),
+            KeyError::TooManyImports(wait) => Self::rate_limited(detail, wait),
+            KeyError::UpgradeUnfinished => Self::conflict("upgrade_unfinished", detail),
             KeyError::Denied(denied) => denied.into(),
             KeyError::Invalid(invalid) => invalid.into(),
             KeyError::Failed(failure) => failure.into(),

@@ -85,12 +85,22 @@ impl Links {
         Ok(self.erase(actor, link).await?)
     }
 
-    pub(crate) async fn untag(&self, actor: &Actor, key: &LinkKey, tag: &str) -> Result<(), LinkError> {
-        let untag = |link: &mut Link| {
-            link.tags.retain(|carried| carried != tag);
+    /// Takes `tag` off, and puts `by` in its place.
+    pub(crate) async fn retag(
+        &self,
+        actor: &Actor,
+        key: &LinkKey,
+        tag: &str,
+        by: Option<&str>,
+    ) -> Result<(), LinkError> {
+        let retag = |link: &mut Link| {
+            let by = by.filter(|by| link.tags.iter().all(|carried| carried != by));
+            let after =
+                link.tags.iter().filter_map(|carried| if carried == tag { by } else { Some(carried) });
+            link.tags = after.map(Into::into).collect();
             Ok(())
         };
-        match self.change(actor, key, untag).await {
+        match self.change(actor, key, retag).await {
             // A link that was deleted meanwhile carries nothing.
             Ok(_) | Err(LinkError::NotFound(_)) => Ok(()),
             Err(error) => Err(error),

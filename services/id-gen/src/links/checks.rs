@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use firn_core::compatible::CompatibleApi;
 use firn_core::link::Origin;
 use firn_core::rule::{Conditions, Rule};
 use firn_core::{Code, Destination, Link, UnixMillis, country};
@@ -22,6 +23,12 @@ impl Links {
     /// `before` is the version being edited. What it already led to is not judged again, so that a link to a host
     /// that was blocked later can still be disabled or deleted.
     pub(super) fn check(&self, link: &Link, before: Option<&Link>) -> Result<(), Invalid> {
+        if let Some(api) = self.api_at(link.code.as_str()).filter(|_| before.is_none()) {
+            return Err(Invalid::new(
+                "code",
+                format!("the API of {api} has this path, as --compatible-apis asks"),
+            ));
+        }
         if link.title.as_ref().is_some_and(|title| title.chars().count() > MAX_TITLE_CHARS) {
             return Err(Invalid::new("title", format!("a title holds at most {MAX_TITLE_CHARS} characters")));
         }
@@ -48,6 +55,16 @@ impl Links {
             }
         }
         Ok(())
+    }
+
+    /// The API that answers in this link's place, or for some of the paths that it would pass on.
+    pub(crate) fn hiding_api(&self, link: &Link) -> Option<CompatibleApi> {
+        let below = || self.api_at(&format!("{}/v3/", link.code)).filter(|_| link.forward_path);
+        self.api_at(link.code.as_str()).or_else(below)
+    }
+
+    fn api_at(&self, path: &str) -> Option<CompatibleApi> {
+        CompatibleApi::at(path).filter(|api| self.compatible_apis.contains(api))
     }
 
     /// The server as it will be with these links, for finding loops that pass through other links.

@@ -17,6 +17,7 @@ mod write;
 use std::sync::Arc;
 
 use firn_bus::Bus;
+use firn_core::compatible::CompatibleApi;
 use firn_directory::Directory;
 use firn_store::Store;
 
@@ -51,4 +52,6 @@ pub(crate) struct Links {
     pub audit: Audit,
     /// Whether the settings name a source of countries.
     pub knows_countries: bool,
+    /// Those that are on.
+    pub compatible_apis: Vec<CompatibleApi>,
 }

@@ -24,7 +24,7 @@ pub(crate) struct LinkName<'a> {
 }
 
 /// Which links to list. A blank value filters nothing, since a form sends its empty boxes too.
-#[derive(Clone, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct LinkFilter {
     pub domain: Option<String>,
     pub tag: Option<String>,

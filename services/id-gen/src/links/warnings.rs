@@ -16,7 +16,7 @@ const STORE_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Warning {
-    /// `expired`, `similar_code`, `several_urls`, `unreachable`, `shares` or `no_countries`.
+    /// `expired`, `similar_code`, `several_urls`, `unreachable`, `shares`, `no_countries` or `hidden`.
     code: &'static str,
     field: String,
     /// A sentence for people.
@@ -34,6 +34,15 @@ impl Links {
                 "expired",
                 "expires_at",
                 "The expiry has passed, so the link does not lead to its destination.",
+            );
+        }
+        if let Some(api) = self.hiding_api(link) {
+            warn(
+                "hidden",
+                "code",
+                &format!(
+                    "The API of {api} answers some or all of this link's visitors, as --compatible-apis asks."
+                ),
             );
         }
         if let Ok(Ok(Some(other))) = tokio::time::timeout(STORE_WAIT, self.lookalike(link)).await {
@@ -77,7 +86,7 @@ impl Links {
             );
         }
         if !self.knows_countries && link.rules.iter().any(|rule| !rule.when.country.is_empty()) {
-            let message = "A rule asks for a country, and fits nobody until Firn is started with --geoip or --country-header.";
+            let message = "A rule asks for a country, and fits nobody until Firn is started with --fetch-geoip, --geoip or --country-header.";
             warn("no_countries", "rules", message);
         }
         warnings

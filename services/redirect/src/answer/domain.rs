@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use actix_web::HttpResponse;
 use actix_web::dev::RequestHead;
-use actix_web::http::header::HOST;
+use actix_web::http::header::{CACHE_CONTROL, HOST};
 use actix_web::http::{Method, StatusCode};
 use firn_core::domain::DomainRecord;
 use firn_core::visit::{decoded, location};
@@ -45,6 +45,19 @@ fn host_of(request: &RequestHead) -> Option<Cow<'_, str>> {
 impl Worker {
     pub(super) fn answer_root(&self, visit: &Visit<'_>, domain: &DomainRecord) -> HttpResponse {
         self.lead_to(domain.root_url.as_ref(), "", visit.query()).unwrap_or_else(|| Notice::Home.into())
+    }
+
+    /// For a proxy that must know which names to get certificates for. The query is `domain=NAME`.
+    pub(super) fn is_registered(&self, query: &str) -> HttpResponse {
+        let directory = &self.shared.context.directory;
+        let name = query.split('&').find_map(|pair| pair.strip_prefix("domain=")).unwrap_or_default();
+        let is_in_use = directory.snapshot().domains.get(name).is_some_and(|record| !record.removed);
+        let status = if is_in_use || name == directory.public_url().host() {
+            StatusCode::OK
+        } else {
+            StatusCode::NOT_FOUND
+        };
+        HttpResponse::build(status).insert_header((CACHE_CONTROL, "no-store")).finish()
     }
 
     pub(super) fn answer_unknown(&self, visit: &Visit<'_>) -> HttpResponse {

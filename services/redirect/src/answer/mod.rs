@@ -39,6 +39,7 @@ impl Worker {
             _ if record.removed => Notice::DomainRemoved.into(),
             _ if is_own && !visit.only_reads() => Notice::WrongMethod.into(),
             "" => self.answer_root(&visit, &record),
+            "-/registered" => self.is_registered(visit.query()),
             "robots.txt" => self.robots(),
             _ if is_own => match path.strip_prefix("-/preview/") {
                 Some(path) => self.preview(&visit, path).await,

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use actix_web::HttpResponse;
 use actix_web::dev::{RequestHead, ServiceRequest, ServiceResponse};
+use firn_core::compatible::CompatibleApi;
 use firn_runtime::Visits;
 use futures_util::future::LocalBoxFuture;
 use tracing::{Instrument, Span};
@@ -17,15 +18,17 @@ use crate::worker::Worker;
 
 impl Visits for Worker {
     fn answer_at_once(&self, request: &RequestHead) -> Option<HttpResponse> {
-        if self.tally.is_trace_due() {
+        let path = path_of(request);
+        // These are the only routes whose path can be a code.
+        if self.tally.is_trace_due() || CompatibleApi::at(path).is_some() {
             return None;
         }
         let directory = self.shared.context.directory.snapshot();
         let domain = Some(domain_of(request, &directory, self.shared.context.directory.public_url()))
             .filter(|record| !record.removed)?;
         let mut front = self.front.borrow_mut();
-        // No code holds a percent sign, so a path that equals one needs no decoding. Nor is any code a route's path.
-        let search = front.search(&domain.domain, path_of(request));
+        // No code holds a percent sign, so a path that equals one needs no decoding.
+        let search = front.search(&domain.domain, path);
         let (began, visit) =
             (Instant::now(), Visit::new(request, &domain.domain, &self.shared.context.settings));
         let link = search.finish(began)?;

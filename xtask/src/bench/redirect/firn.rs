@@ -1,5 +1,6 @@
 //! Firn as a subject: release builds, on stores that hold the workload's links.
 
+use std::net::SocketAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -44,7 +45,14 @@ pub fn serve(filled: &Path, cores: Cores, flags: &[&str]) -> Result<Server> {
     // Else the kernel would write the copy out during the run.
     std::fs::File::open(folder.path().join(LINKS_FILE))?.sync_all()?;
     let server = launch("firn", &[&["serve", "--admin-key", KEY], flags].concat(), folder, cores)?;
-    Ok(Server { counts_clicks: true, ..server })
+    Ok(Server { statistics: Some(Api::new(&format!("http://{}", server.address), KEY)), ..server })
+}
+
+/// With HTTPS on, the plain port has no API.
+pub fn secure_api(address: SocketAddr, authority: &Path) -> Result<Api> {
+    let trusted = reqwest::Certificate::from_pem(&std::fs::read(authority)?)?;
+    let http = reqwest::Client::builder().no_proxy().tls_certs_only([trusted]).build()?;
+    Ok(Api { http, ..Api::new(&format!("https://{address}"), KEY) })
 }
 
 pub fn redirect_service(store: &str, broker: &str) -> Result<Server> {
@@ -57,13 +65,12 @@ fn launch(program: &str, arguments: &[&str], folder: tempfile::TempDir, cores: C
     command.env("FIRN_DATA_DIR", folder.path());
     let mut process = machine::on(cores, || Process::spawn(&mut command))?;
     let address = process.await_ready()?.trim_start_matches("http://").parse()?;
-    Ok(Server { process, address, counts_clicks: false, folder })
+    Ok(Server { process, address, statistics: None, folder })
 }
 
 /// Waits until the journal is shipped, and answers with the clicks in the statistics, by people and by bots.
-pub fn await_counted(server: &Server) -> Result<u64> {
+pub fn await_counted(server: &Server, api: &Api) -> Result<u64> {
     await_shipped(server)?;
-    let api = Api::new(&format!("http://{}", server.address), KEY);
     tokio::runtime::Runtime::new()?.block_on(async {
         let mut clicks = 0;
         for workspace in api.get("/workspaces").await.json["items"].as_array().into_iter().flatten() {

@@ -72,6 +72,8 @@ enum Row {
     Misses,
     /// Two workers and one link
     Viral,
+    /// HTTPS, with keep-alive and with a connection for each visit
+    Tls,
 }
 
 impl Redirect {
@@ -90,6 +92,7 @@ impl Redirect {
                 Row::Latency => bench.latency(),
                 Row::Misses => bench.misses(),
                 Row::Viral => bench.viral(),
+                Row::Tls => bench.tls(),
             }?;
         }
         Ok(())

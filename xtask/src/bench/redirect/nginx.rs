@@ -1,6 +1,7 @@
 //! The peer: one nginx process that answers from a `map`, and keeps a buffered access log.
 
 use std::fmt::Write;
+use std::net::SocketAddr;
 
 use anyhow::Result;
 use firn_testbed::Process;
@@ -11,6 +12,15 @@ use super::race::Server;
 use super::workload::{Workload, code, url};
 
 pub fn start(workload: &Workload) -> Result<Server> {
+    start_with(workload, "")
+}
+
+/// `pem` holds the key and the certificate.
+pub fn start_secure(workload: &Workload, address: SocketAddr, pem: &str) -> Result<Server> {
+    start_with(workload, &format!("listen {address} ssl; ssl_certificate {pem}; ssl_certificate_key {pem};"))
+}
+
+fn start_with(workload: &Workload, more: &str) -> Result<Server> {
     let (folder, address) = (tempfile::tempdir()?, loopback(free_port()));
     let mut map = String::new();
     for number in 0..workload.links {
@@ -27,7 +37,7 @@ pub fn start(workload: &Workload) -> Result<Server> {
             keepalive_requests 1000000000;
             map_hash_max_size {slots}; map_hash_bucket_size 256;
             map $uri $destination {{ {map} }}
-            server {{ listen {address}; return 302 $destination; }}
+            server {{ listen {address}; {more} return 302 $destination; }}
         }}",
         slots = workload.links * 4,
     );
@@ -36,7 +46,7 @@ pub fn start(workload: &Workload) -> Result<Server> {
     command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder.path());
     let mut process = machine::on(Cores::Server, || Process::spawn(&mut command))?;
     await_port(&mut process, address)?;
-    let server = Server { process, address, counts_clicks: false, folder };
+    let server = Server { process, address, statistics: None, folder };
     // It has read its map only once it answers.
     server.ask_for_each(workload.links)?;
     Ok(server)

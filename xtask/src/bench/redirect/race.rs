@@ -5,20 +5,20 @@ use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use firn_testbed::{Process, Signal};
+use firn_testbed::{Api, Process, Signal};
 use tempfile::TempDir;
 
 use super::firn;
 use super::workload::{Workload, code, url};
-use super::wrk::{CONNECTIONS, Wrk};
+use super::wrk::{CONNECTIONS, Tls, Wrk};
 
 const SLICE: Duration = Duration::from_millis(100);
 
 pub struct Server {
     pub process: Process,
     pub address: SocketAddr,
-    /// Whether it has statistics, to check against the load.
-    pub counts_clicks: bool,
+    /// If it has statistics, to check against the load.
+    pub statistics: Option<Api>,
     pub folder: TempDir,
 }
 
@@ -48,11 +48,16 @@ pub struct Entrant<'a> {
     name: &'static str,
     server: Server,
     workload: &'a Workload,
+    tls: Option<Tls>,
 }
 
 impl<'a> Entrant<'a> {
     pub fn new(name: &'static str, server: Server, workload: &'a Workload) -> Self {
-        Self { name, server, workload }
+        Self { name, server, workload, tls: None }
+    }
+
+    pub fn over(self, tls: Tls) -> Self {
+        Self { tls: Some(tls), ..self }
     }
 }
 
@@ -73,9 +78,12 @@ impl Outcome {
 
 pub fn race<const N: usize>(entrants: [Entrant<'_>; N], each_for: Duration) -> Result<[Outcome; N]> {
     let mut runners = Vec::new();
-    for Entrant { name, mut server, workload } in entrants {
+    for Entrant { name, mut server, workload, tls } in entrants {
         server.process.signal(Signal::STOP);
-        let mut wrk = Wrk::start(server.address, workload)?;
+        let mut wrk = match tls {
+            Some(tls) => Wrk::start_secure(tls, workload)?,
+            None => Wrk::start(server.address, workload)?,
+        };
         wrk.0.signal(Signal::STOP);
         runners.push((name, server.process.cpu_time()?, server, wrk));
     }
@@ -92,8 +100,8 @@ pub fn race<const N: usize>(entrants: [Entrant<'_>; N], each_for: Duration) -> R
     for (name, cpu_before, mut server, wrk) in runners {
         let answered = wrk.finish()?;
         server.process.signal(Signal::CONT);
-        if server.counts_clicks {
-            let counted = firn::await_counted(&server)?;
+        if let Some(api) = &server.statistics {
+            let counted = firn::await_counted(&server, api)?;
             // Each connection may have had one request under way when the load ended.
             let expected = answered..=answered + CONNECTIONS;
             ensure!(expected.contains(&counted), "{name} answered {answered} requests and counted {counted}");

@@ -8,7 +8,7 @@ end
 function init(args)
   codes, width = contents(args[1]), tonumber(args[3])
   for visitor in contents(args[2]):gmatch(".-\r\n\r\n") do
-    visitors[#visitors + 1] = visitor
+    visitors[#visitors + 1] = args[4] == "close" and visitor:sub(1, -3) .. "Connection: close\r\n\r\n" or visitor
   end
   collectgarbage()
   print("requests are ready.")

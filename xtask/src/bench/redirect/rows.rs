@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use firn_store::scylla::{self, Replication};
-use firn_testbed::servers::TestBroker;
+use firn_testbed::servers::{Certificate, TestBroker, free_port, loopback};
 use tempfile::TempDir;
 
 use super::machine::{self, Cores};
 use super::race::{Entrant, Server, race};
 use super::workload::{Spread, Workload};
+use super::wrk::Tls;
 use super::{Redirect, Row, firn, latency, nginx};
 use crate::bench::median;
 
@@ -126,6 +127,24 @@ impl<'a> Bench<'a> {
         };
         let [one, two] = race([entrant("1 worker", "1")?, entrant("2 workers", "2")?], self.run_for)?;
         println!("  2 workers take {:.2}× the CPU a request", two.cpu_micros() / one.cpu_micros());
+        Ok(())
+    }
+
+    pub fn tls(&self) -> Result<()> {
+        let certificate = Certificate::elliptic()?;
+        let pem = certificate.server().display().to_string();
+        for (keeps_alive, about) in [(true, "with keep-alive"), (false, "with a connection for each visit")] {
+            println!("firn serve over TLS, {about}");
+            let [theirs, ours] = [(); 2].map(|()| Tls { address: loopback(free_port()), keeps_alive });
+            let nginx =
+                Entrant::new("nginx", nginx::start_secure(&self.usual, theirs.address, &pem)?, &self.usual);
+            let flags = ["--tls-cert", &pem, "--tls-key", &pem, "--https-listen", &ours.address.to_string()];
+            let mut server = self.warm(self.flags.links, &flags)?;
+            server.statistics = Some(firn::secure_api(ours.address, &certificate.authority())?);
+            let firn = Entrant::new("firn serve", server, &self.usual);
+            let [nginx, firn] = race([nginx.over(theirs), firn.over(ours)], self.run_for)?;
+            println!("  {:.2}× nginx", nginx.cpu_micros() / firn.cpu_micros());
+        }
         Ok(())
     }
 

@@ -13,16 +13,32 @@ pub const CONNECTIONS: u64 = 64;
 
 pub struct Wrk(pub Process);
 
+/// A server's HTTPS port, and whether a connection outlasts its first request.
+#[derive(Clone, Copy)]
+pub struct Tls {
+    pub address: SocketAddr,
+    pub keeps_alive: bool,
+}
+
 impl Wrk {
     /// It runs until it is finished, or for ten minutes.
     pub fn start(server: SocketAddr, workload: &Workload) -> Result<Self> {
+        Self::launch(&format!("http://{server}"), true, workload)
+    }
+
+    pub fn start_secure(tls: Tls, workload: &Workload) -> Result<Self> {
+        Self::launch(&format!("https://{}", tls.address), tls.keeps_alive, workload)
+    }
+
+    fn launch(url: &str, keeps_alive: bool, workload: &Workload) -> Result<Self> {
         let mut command = tools::command("wrk")?;
         command
             .args(["--threads", "1", "--duration", "10m", "--timeout", "10s"])
             .args(["--connections", &CONNECTIONS.to_string(), "--script"])
             .arg(workload.file("requests.lua"))
-            .args([&format!("http://{server}"), "--"])
-            .args([workload.file("codes"), workload.file("visitors"), CODE_BYTES.to_string().into()]);
+            .args([url, "--"])
+            .args([workload.file("codes"), workload.file("visitors"), CODE_BYTES.to_string().into()])
+            .args((!keeps_alive).then_some("close"));
         let mut process = machine::on(Cores::Client, || Process::spawn(&mut command))?;
         process.await_line("requests are ready")?;
         Ok(Self(process))

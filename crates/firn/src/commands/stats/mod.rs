@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use crate::client::{Client, Connection};
-use crate::output::{Output, stdout, warn};
+use crate::output::{Output, cell, harmless, stdout, warn};
 
 /// For people. JSON has more.
 const VALUES_SHOWN: usize = 5;
@@ -75,8 +75,17 @@ impl Stats {
             if is_file {
                 return self.write_clicks(&client, &question).await;
             }
-            let stats = client.json(client.get("/stats").query(&question).query(&[("limit", limit)])).await?;
-            return self.output.show(&stats, |stats| report::report(stats, limit.unwrap_or(VALUES_SHOWN)));
+            let answer: Value =
+                client.json(client.get("/stats").query(&question).query(&[("limit", limit)])).await?;
+            let shown =
+                report::report(&serde_json::from_value(answer.clone())?, limit.unwrap_or(VALUES_SHOWN));
+            return self.output.show(&answer, |answer| match answer.get("places_credit") {
+                Some(credit) => format!(
+                    "{shown}\n\n{}",
+                    harmless(&format!("{}: {}", cell(&credit["text"]), cell(&credit["url"])))
+                ),
+                None => shown.clone(),
+            });
         };
         let most = limit.unwrap_or(if is_file { usize::MAX } else { LINES_SHOWN });
         if self.output.json && most <= Limit::MAX {

@@ -1,5 +1,6 @@
 //! Addresses become places, and are stored nowhere.
 
+use std::io::Write;
 use std::net::Ipv4Addr;
 use std::path::Path;
 
@@ -8,6 +9,7 @@ use futures_util::TryStreamExt;
 use serde_json::json;
 
 use super::{breakdown, link, visit};
+use crate::cluster::upstream::Upstream;
 
 on_both_stores!(visitors_are_located_and_their_addresses_are_kept_nowhere);
 
@@ -129,4 +131,53 @@ fn a_file_that_is_no_database_stops_the_start() {
         .unwrap();
     let complaint = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success() && complaint.contains("--geoip: cannot read Cargo.toml"), "{complaint}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_flag_fetches_last_months_database_until_this_months_is_out_and_reports_credit_it() {
+    let (source, address) = (Upstream::start(), Ipv4Addr::new(203, 0, 113, 9));
+    let this_month = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date().first_of_month();
+    let [new, old] = [this_month, this_month.yesterday().unwrap()]
+        .map(|day| day.strftime("dbip-country-lite-%Y-%m.mmdb").to_string());
+    let answer = |name: &str, status: u16, file: &[u8]| {
+        let (head, mut connection) = source.next();
+        assert!(head.starts_with(&format!("GET /free/{name}.gz ")), "{head}");
+        write!(connection.get_mut(), "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n").unwrap();
+        let mut packed = flate2::write::GzEncoder::new(connection.into_inner(), Default::default());
+        // The client may hang up on a refusal.
+        let _ = packed.write_all(file).and_then(|()| packed.try_finish());
+    };
+    let located = async |app: &TestApp| {
+        let code = link(app, json!({})).await.text_at("/code");
+        visit(app, &code, &[("x-forwarded-for", "203.0.113.9")]).await.expect(302);
+        app.await_clicks(&format!("code={code}"), 1).await
+    };
+    let url = format!("http://127.0.0.1:{}/free/", source.port);
+    let off = TestApp::on(Backend::Sqlite).flags(&["--trusted-proxies", "127.0.0.1", "--geoip-source", &url]);
+    assert!(located(&off.clone().start().await).await.get("places_credit").is_none());
+    assert!(source.requests.try_recv().is_err(), "it called out unasked");
+
+    let mut app = off.flags(&["--fetch-geoip"]).start().await;
+    answer(&new, 404, b"");
+    answer(&old, 200, &database(address, "SE", ""));
+    app.process.await_line("fetched the database").unwrap();
+    let stats = located(&app).await;
+    assert_eq!(
+        (breakdown(&stats, "country").as_str(), &stats["places_credit"]["url"]),
+        ("SE=1", &json!("https://db-ip.com"))
+    );
+    assert!(app.run(&["stats"]).contains("IP Geolocation by DB-IP"));
+
+    app.restart();
+    answer(&new, 200, b"a sign-in page");
+    app.process.await_line("not in MaxMind's format").unwrap();
+    assert_eq!(breakdown(&located(&app).await, "country"), "SE=1");
+
+    app.restart();
+    answer(&new, 200, &database(address, "NO", ""));
+    app.process.await_line("fetched the database").unwrap();
+    assert_eq!(breakdown(&located(&app).await, "country"), "NO=1");
+    let kept =
+        std::fs::read_dir(app.store.folder().join("places")).unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(kept.collect::<Vec<_>>(), [new.as_str()]);
 }

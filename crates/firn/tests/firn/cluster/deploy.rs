@@ -39,6 +39,25 @@ fn with_compose_only_the_gateway_is_published_and_no_secret_has_a_default() {
 }
 
 #[test]
+#[ignore = "needs docker-compose: run `cargo xtask test`"]
+fn with_compose_and_https_only_caddy_is_published() {
+    let mut config =
+        tool("docker-compose", "-f docker-compose.yml -f docker-compose.https.yml config --format json");
+    assert!(tools::run(config.env_clear()).unwrap_err().to_string().contains("FIRN_PUBLIC_URL"));
+    let config: Value =
+        serde_json::from_str(&tools::run(config.env("FIRN_PUBLIC_URL", "https://go.example.com")).unwrap())
+            .unwrap();
+    let published = config["services"].as_object().unwrap().iter().flat_map(|(name, service)| {
+        service["ports"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(move |port| format!("{name} {}", port["target"]))
+    });
+    assert_eq!(published.collect::<Vec<_>>(), ["caddy 80", "caddy 443"]);
+}
+
+#[test]
 #[ignore = "needs promtool: run `cargo xtask test`"]
 fn with_promtool_the_alerts_fire_when_they_should_and_the_dashboards_queries_parse() {
     tools::run(&mut tool("promtool", "check rules deploy/prometheus/alerts.yml")).unwrap();

@@ -6,7 +6,7 @@ mod in_cluster;
 mod logs;
 mod proxies;
 mod schema;
-mod upstream;
+pub mod upstream;
 mod with_helm;
 mod with_nginx;
 

@@ -60,3 +60,20 @@ fn a_route_holds_at_most_16_hosts_and_a_large_number_stays_whole() {
     assert_eq!(hosts.collect::<Vec<_>>(), [1, 16, 1]);
     assert!(rendered.contains(r#"FIRN_RATE_LIMIT, value: "6000000""#));
 }
+
+#[test]
+#[ignore = "needs helm: run `cargo xtask test`"]
+fn only_the_chosen_apis_take_paths_and_they_do_on_every_host() {
+    let routed = |apis: &str| {
+        let both =
+            "existingSecret=firn,domains={a.example},httpRoute.enabled=true,httpRoute.parentRefs[0].name=web";
+        let rendered = render(&format!("--set {both},ingress.enabled=true{apis}")).unwrap();
+        ["/yourls-api.php", "/rest/v3/", "FIRN_COMPATIBLE_APIS, value: \"shlink\""]
+            .map(|text| rendered.matches(text).count())
+    };
+    assert_eq!(routed(""), [0, 0, 0]);
+    // Two hosts, each in the Ingress and in a route.
+    assert_eq!(routed(",compatibleApis={shlink}")[..2], [0, 4]);
+    assert_ne!(routed(",compatibleApis={shlink}")[2], 0);
+    assert_eq!(routed(",compatibleApis={yourls,shlink}")[..2], [4, 4]);
+}

@@ -23,7 +23,7 @@ async fn the_app_works_the_same_in_cluster() {
 }
 
 /// A run empties its folder of results, so each has its own `name`.
-fn playwright(name: &str, set_up: impl FnOnce(&mut Command) -> &mut Command) {
+pub fn playwright(name: &str, set_up: impl FnOnce(&mut Command) -> &mut Command) {
     let mut command = Command::new("node");
     command
         .args(["node_modules/@playwright/test/cli.js", "test", &format!("--output=test-results/{name}")])

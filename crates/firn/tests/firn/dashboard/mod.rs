@@ -2,4 +2,4 @@
 
 mod demo;
 mod files;
-mod in_browser;
+pub mod in_browser;

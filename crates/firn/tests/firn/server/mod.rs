@@ -1,10 +1,12 @@
 //! Starting and stopping `firn serve`, and what it says about itself.
 
 mod admin_key;
+mod config;
 mod description;
 mod fairness;
 mod lifetime;
 mod refusals;
+mod systemd;
 mod with_nginx;
 
 use std::path::Path;

@@ -1,8 +1,10 @@
 //! The operations on API keys.
 
+mod secret;
+
 use std::sync::Arc;
 
-use firn_access::{Action, Actor, Denied, Resource, hash_secret, new_secret};
+use firn_access::{Action, Actor, Denied, Resource};
 use firn_api::auth::Authenticator;
 use firn_core::error::causes;
 use firn_core::key::{ApiKey, OwnedKey, Scope};
@@ -10,8 +12,8 @@ use firn_core::person::Person;
 use firn_core::workspace::Role;
 use firn_core::{Id, UnixMillis, Workspace};
 use firn_directory::Directory;
-use firn_store::StoreError;
-use firn_store::registry::{KeyUse, Registry};
+use firn_store::registry::{KeyUse, Registry, SigningSecret};
+use firn_store::{StoreError, Swap};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use serde_json::json;
@@ -45,12 +47,27 @@ pub(crate) struct NewKey {
     /// Holds the key to these domains. Without it, the key reaches all.
     domains: Option<Vec<String>>,
     expires_at: Option<UnixMillis>,
+    /// A token of YOURLS or a key of Shlink, to go on working here. Without it, Firn makes the secret.
+    #[schema(write_only)]
+    secret: Option<String>,
+    /// In place of `secret`: its SHA-256 in hex, as Shlink stores it.
+    #[schema(write_only)]
+    secret_sha256: Option<String>,
+    /// Also takes YOURLS's time-limited signatures. For that the secret is stored, and not only its hash.
+    #[serde(default)]
+    timed_signatures: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum KeyError {
     #[error("no key has the ID {0}")]
     NotFound(String),
+    #[error("a key has this secret already")]
+    SecretInUse,
+    #[error("a workspace imports at most 60 keys a minute")]
+    TooManyImports(std::time::Duration),
+    #[error("older replicas would mishandle such a key: once none runs, run `firn migrate --finish`")]
+    UpgradeUnfinished,
     #[error(transparent)]
     Denied(#[from] Denied),
     #[error(transparent)]
@@ -73,10 +90,11 @@ impl Keys {
         Ok(self.with_last_use(self.registry.keys_after(actor.workspace(), after, limit).await?).await?)
     }
 
-    /// Also answers with the secret, which is not stored.
-    pub async fn create(&self, actor: &Actor, new: NewKey) -> Result<(OwnedKey, String), KeyError> {
+    /// Also answers with the secret, if Firn made it.
+    pub async fn create(&self, actor: &Actor, new: NewKey) -> Result<(OwnedKey, Option<String>), KeyError> {
         actor.may(Action::ManageKeys, Resource::Workspace)?;
         let (name, now) = (name("name", &new.name)?, UnixMillis::now());
+        let secret = self.secret_for(actor, &new).await?;
         let mut scopes = new.scopes.unwrap_or_else(|| vec![Scope::Read, Scope::Write]);
         scopes.sort();
         scopes.dedup();
@@ -107,11 +125,11 @@ impl Keys {
                 );
             }
         }
-        let (id, secret) = (self.minter.mint().await?, new_secret());
+        let id = self.minter.mint().await?;
         let key = ApiKey {
             id,
             name,
-            hash: hash_secret(&secret),
+            hash: secret.hash,
             scopes,
             domains,
             created_at: now,
@@ -119,8 +137,20 @@ impl Keys {
         };
         let (workspace, created_by) = (actor.workspace().clone(), Some(actor.name().into()));
         let OwnedKey { owner, owner_name, .. } = actor.owned_key().clone();
-        let owned = OwnedKey { key, workspace, created_by, owner, owner_name };
-        self.registry.set(&owned).await?;
+        let owned = OwnedKey {
+            key,
+            workspace,
+            created_by,
+            owner,
+            owner_name,
+            timed_signatures: new.timed_signatures,
+        };
+        // If the store applied it and answered otherwise, the key is there all the same.
+        if self.registry.put(None, &owned).await? == Swap::Stale
+            && self.registry.key_by_id(actor.workspace(), id).await?.is_none()
+        {
+            return Err(KeyError::SecretInUse);
+        }
         // Whoever takes a role away looks for the person's keys afterwards. So one of the two sees the other.
         if let Some(owner) = owner
             && self
@@ -133,9 +163,18 @@ impl Keys {
             self.registry.remove::<OwnedKey>(&owned.key.hash).await?;
             return Err(Denied::MissingRole(Role::Admin).into());
         }
-        let details = json!({ "id": id, "scopes": owned.key.scopes });
+        if let Some(secret) = secret.text.clone().filter(|_| owned.timed_signatures) {
+            self.registry.set(&SigningSecret { workspace: owned.workspace.clone(), key: id, secret }).await?;
+        }
+        let mut details = json!({ "id": id, "scopes": owned.key.scopes });
+        for (flag, _) in [("imported", secret.is_imported), ("timed_signatures", owned.timed_signatures)]
+            .iter()
+            .filter(|flag| flag.1)
+        {
+            details[flag] = true.into();
+        }
         self.audit.record([By::actor(actor).did("key.created", &owned.key.name, details)]).await?;
-        Ok((owned, secret))
+        Ok((owned, secret.text.filter(|_| !secret.is_imported)))
     }
 
     pub async fn revoke(&self, actor: &Actor, id: Id) -> Result<(), KeyError> {
@@ -219,7 +258,14 @@ impl Keys {
             .await
     }
 
-    async fn remove(&self, by: &By, OwnedKey { key, workspace, .. }: &OwnedKey) -> Result<(), StoreError> {
+    async fn remove(
+        &self,
+        by: &By,
+        owned @ OwnedKey { key, workspace, .. }: &OwnedKey,
+    ) -> Result<(), StoreError> {
+        if owned.timed_signatures {
+            self.registry.remove::<SigningSecret>(&SigningSecret::name_of(workspace, key.id)).await?;
+        }
         self.registry.remove::<OwnedKey>(&key.hash).await?;
         self.directory.announce().await;
         self.audit
