@@ -90,9 +90,7 @@ impl Acme {
 
     /// The answer to the authority's request for `/.well-known/acme-challenge/TOKEN` on `name`.
     pub async fn proof(&self, name: &str, token: &str) -> Result<Option<String>, StoreError> {
-        if !self.certificates.is_wanted(name) {
-            return Ok(None);
-        }
+        // The store decides: another server may order for a domain that this one has yet to hear of.
         let proof = self.registry.get::<Stored>(name).await?.and_then(|stored| stored.record.proof);
         Ok(proof.filter(|proof| proof.split('.').next() == Some(token)))
     }

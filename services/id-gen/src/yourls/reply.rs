@@ -86,7 +86,9 @@ impl Reply {
                 fields["callback"] = callback(parameters).unwrap_or_default().into()
             }
             (StatusCode::NOT_FOUND, _) if action == Some("expand") => {
-                fields["keyword"] = parameters.get("shorturl").into()
+                fields["keyword"] = parameters.get("shorturl").into();
+                // YOURLS sends none, but `pyourls3` needs one to report the cause.
+                fields["code"] = "error:notfound".into();
             }
             _ => {}
         }
