@@ -82,6 +82,7 @@ services:
       FIRN_API_KEY_FILE: /secrets/admin.key
       FIRN_SECRETS_DIR: /secrets
       FIRN_COMPATIBLE_APIS: ${FIRN_COMPATIBLE_APIS:-}
+      FIRN_OUTBOUND_ALLOW: ${FIRN_OUTBOUND_ALLOW:-}
       # Single sign-on: see docs/single-sign-on.md.
       FIRN_OIDC_ISSUER: ${FIRN_OIDC_ISSUER:-}
       FIRN_OIDC_CLIENT_ID: ${FIRN_OIDC_CLIENT_ID:-}
@@ -107,6 +108,9 @@ services:
   analytics:
     <<: *service
     command: [firn-analytics]
+    environment:
+      <<: *settings
+      FIRN_CONVERSION_WINDOW: ${FIRN_CONVERSION_WINDOW:-}
 
   # It runs first, so it is the one that builds the image.
   secrets:

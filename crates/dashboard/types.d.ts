@@ -34,3 +34,7 @@ type LinkTotal = Schemas["TopLink"];
 type Miss = Schemas["Miss"];
 type ImportRow = Schemas["ImportRow"] & { original?: { headings: string[]; cells: string[] } };
 type ImportReport = Omit<Schemas["ImportReport"], "problems"> & { problems: ImportRow[] };
+type Money = Schemas["Money"];
+type Webhook = Schemas["Webhook"];
+type Delivery = Schemas["Delivery"];
+type SharedReport = Schemas["SharedReport"];

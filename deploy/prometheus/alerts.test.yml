@@ -69,3 +69,14 @@ tests:
         exp_samples:
           - { labels: '{alertname="FirnCertificateExpiring", instance="overdue"}', value: 1 }
           - { labels: '{alertname="FirnCertificateFailed", instance="no-dns"}', value: 1 }
+
+  - name: webhooks alert only while none at all is delivered
+    interval: 1m
+    input_series:
+      - { series: 'firn_webhooks_attempts_total{outcome="failed"}', values: 0+1x400 }
+      - { series: 'firn_webhooks_attempts_total{outcome="delivered"}', values: 0+1x120 120+0x280 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 2h, exp_samples: [] }
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 6h
+        exp_samples: [{ labels: '{alertname="FirnWebhooksFail"}', value: 1 }]

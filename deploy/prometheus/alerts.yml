@@ -133,3 +133,15 @@ groups:
         annotations:
           summary: "{{ $value }} domains have no usable certificate"
           description: "`firn domains` names them, and says why."
+
+  - name: firn-webhooks
+    rules:
+      - alert: FirnWebhooksFail
+        expr: |
+          sum(increase(firn_webhooks_attempts_total{outcome="failed"}[2h])) > 1
+            unless sum(increase(firn_webhooks_attempts_total{outcome="delivered"}[2h])) > 0
+        for: 1h
+        labels: { severity: ticket }
+        annotations:
+          summary: No webhook has been delivered for hours, though some were tried
+          description: "`firn webhooks` says why. If every receiver fails, look at the network policy and --outbound-allow."

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 
 use firn_core::key::{ApiKey, OwnedKey, Scope};
 use firn_core::person::{Person, Session};
+use firn_core::share::Share;
 use firn_core::workspace::Role;
 use firn_core::{Id, UnixMillis, Workspace};
 
@@ -30,6 +31,7 @@ enum Holder {
     AdminKey,
     StoredKey,
     Session(Box<Person>, Id),
+    Share(Box<Share>),
 }
 
 /// Why a key or a session is no good any more.
@@ -42,6 +44,10 @@ pub enum Lapsed {
     Expired(UnixMillis),
     #[error("this session has ended; sign in again")]
     SignedOut,
+    #[error("this report is no longer shared")]
+    NotShared,
+    #[error("this report needs its password")]
+    Locked,
 }
 
 impl Actor {
@@ -56,6 +62,28 @@ impl Actor {
             Some(Scope::Read) | None => Role::Viewer,
         };
         Self::new(owned, Holder::StoredKey, role)
+    }
+
+    pub(crate) fn of_share(share: Share) -> Self {
+        let key = ApiKey {
+            id: share.id,
+            name: "a shared report".into(),
+            hash: share.hash.clone(),
+            scopes: Vec::new(),
+            domains: None,
+            created_at: share.created_at,
+            expires_at: None,
+        };
+        let owned = OwnedKey { workspace: share.workspace.clone(), ..key.into() };
+        Self::new(owned, Holder::Share(share.into()), Role::Viewer)
+    }
+
+    /// For what a workspace's other services send in, once their signature has been checked. It only reports conversions.
+    pub fn of_integration(workspace: Workspace, name: &str) -> Self {
+        let (id, hash, scopes, domains, created_at, expires_at) =
+            (Id::from_bits(1), String::new(), Vec::new(), None, UnixMillis(0), None);
+        let key = ApiKey { id, name: name.into(), hash, scopes, domains, created_at, expires_at };
+        Self::of_key(OwnedKey { workspace, converts: true, ..key.into() })
     }
 
     /// In the person's first workspace. `None` if they are in none.
@@ -85,7 +113,7 @@ impl Actor {
     pub fn within(&self, workspace: &Workspace) -> Option<Self> {
         let role = match &self.credential.holder {
             Holder::AdminKey => Role::Admin,
-            Holder::StoredKey => (*workspace == self.workspace).then_some(self.role)?,
+            Holder::StoredKey | Holder::Share(_) => (*workspace == self.workspace).then_some(self.role)?,
             Holder::Session(person, _) => person.role_in(workspace)?,
         };
         Some(Self { credential: self.credential.clone(), workspace: workspace.clone(), role })
@@ -133,6 +161,11 @@ impl Actor {
     /// The person as they were when the request began, and the session's ID.
     pub fn session(&self) -> Option<(&Person, Id)> {
         if let Holder::Session(person, id) = &self.credential.holder { Some((person, *id)) } else { None }
+    }
+
+    /// The report that is all that this actor may read.
+    pub fn share(&self) -> Option<&Share> {
+        if let Holder::Share(share) = &self.credential.holder { Some(share) } else { None }
     }
 
     pub fn is_admin_key(&self) -> bool {

@@ -9,6 +9,7 @@ mod reports;
 mod rights;
 mod secret;
 mod sessions;
+pub mod shares;
 mod sign_in;
 mod turns;
 

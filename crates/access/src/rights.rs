@@ -19,6 +19,12 @@ pub enum Action {
     ImportLinks,
     MoveLinks,
     ReadReports,
+    /// The one report that a shared report's token opens too: totals, a series and breakdowns.
+    ReadSummary,
+    ShareReports,
+    ReportConversions,
+    /// Webhooks, and what other services send in.
+    ManageWebhooks,
     /// The unknown codes that were asked for, which are nobody's own.
     ReadMisses,
     ReadDomains,
@@ -66,6 +72,8 @@ pub enum Denied {
     NotServerAdmin,
     #[error("this is for a person who has signed in, and not for a key")]
     NotAPerson,
+    #[error("the token of a shared report reads that report, and nothing else")]
+    OnlyShared,
     /// It is someone else's. Answer as if it did not exist.
     #[error("there is no such link or domain")]
     Hidden,
@@ -76,13 +84,12 @@ impl Action {
     fn needs(self) -> (Role, Option<Resource<'static>>) {
         use Action::*;
         match self {
-            ReadOwnKey | ReadLinks | ReadReports | ReadMisses | ReadDomains | DecodeIds | ManageAccount => {
-                (Role::Viewer, None)
-            }
+            ReadOwnKey | ReadLinks | ReadReports | ReadSummary | ReadMisses | ReadDomains | DecodeIds
+            | ManageAccount => (Role::Viewer, None),
             WriteLinks | CreateLinks | MintIds => (Role::Author, None),
-            ImportLinks => (Role::Editor, None),
-            ManageTags => (Role::Editor, Some(Resource::Workspace)),
-            MoveLinks | ManageDomains | ManageKeys | ManageMembers | ReadAudit => {
+            ImportLinks | ReportConversions => (Role::Editor, None),
+            ManageTags | ShareReports => (Role::Editor, Some(Resource::Workspace)),
+            MoveLinks | ManageDomains | ManageKeys | ManageMembers | ManageWebhooks | ReadAudit => {
                 (Role::Admin, Some(Resource::Workspace))
             }
             ManageWorkspaces | ManageBlockedHosts | ReadWorkers => (Role::Admin, Some(Resource::Server)),
@@ -104,6 +111,11 @@ impl Actor {
     pub fn may(&self, action: Action, resource: Resource<'_>) -> Result<(), Denied> {
         let (role, always) = action.needs();
         match self.session() {
+            None if self.share().is_some() => {
+                let is_its_report = action == Action::ReadSummary && matches!(resource, Resource::Any);
+                return is_its_report.then_some(()).ok_or(Denied::OnlyShared);
+            }
+            None if action == Action::ReportConversions && self.owned_key().converts => {}
             Some(_) if self.role() < role && !matches!(always, Some(Resource::Server)) => {
                 return Err(Denied::MissingRole(role));
             }
@@ -123,8 +135,10 @@ impl Actor {
                 require(self.key().reaches(&link.domain), Denied::OtherDomain)
             }
             Resource::Domain(domain, ownership) => {
-                let is_about_old_links =
-                    matches!(action, Action::ReadLinks | Action::WriteLinks | Action::ReadReports);
+                let is_about_old_links = matches!(
+                    action,
+                    Action::ReadLinks | Action::WriteLinks | Action::ReadReports | Action::ReportConversions
+                );
                 let is_open = ownership.is_open_to(self.workspace());
                 require(is_open || is_about_old_links && ownership.changed_hands, Denied::Hidden)?;
                 require(self.key().reaches(domain), Denied::OtherDomain)?;

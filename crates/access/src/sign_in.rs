@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use firn_core::key::{ApiKey, Scope};
+use firn_core::share::Share;
 use firn_core::workspace::WorkspaceRecord;
 use firn_core::{Id, UnixMillis, Workspace};
 use firn_store::StoreError;
@@ -19,7 +20,7 @@ use tokio::sync::Semaphore;
 
 use crate::attempts::{Attempts, network_of};
 use crate::secret::{has_own_shape, looks_random};
-use crate::{Actor, KeyCache, Lapsed, Token, hash_secret, sessions};
+use crate::{Actor, KeyCache, Lapsed, Token, hash_secret, sessions, shares};
 
 const ADMIN_ID: Id = Id::from_bits(0);
 /// Reads at once for addresses that are over their limit.
@@ -93,6 +94,10 @@ impl SignIn {
     }
 
     pub async fn with_key(&self, secret: &str, client: Option<IpAddr>) -> Result<Actor, SignInError> {
+        if secret.starts_with(shares::PREFIX) {
+            let share = self.find_share(secret, client).await?;
+            return Ok(shares::unlock(&share, secret).map(|()| Actor::of_share(share))?);
+        }
         let actor = self.identify(secret, client.map(network_of)).await?;
         actor.confirm()?;
         if !actor.is_admin_key() {
@@ -128,24 +133,37 @@ impl SignIn {
     }
 
     pub async fn with_session(&self, token: &str, client: Option<IpAddr>) -> Result<Actor, SignInError> {
-        let (token, network) = (Token::read(token).ok_or(Lapsed::SignedOut)?, client.map(network_of));
-        // Only a session that is not found counts, since a page makes many requests at once.
+        let token = Token::read(token).ok_or(Lapsed::SignedOut)?;
+        let actor = self.look_up(sessions::read(&self.keys.registry, &token), client).await?;
+        let actor = actor.ok_or(Lapsed::SignedOut)?;
+        Ok(actor.confirm().map(|()| actor)?)
+    }
+
+    /// By its token, whether or not it has a password.
+    pub async fn find_share(&self, token: &str, client: Option<IpAddr>) -> Result<Share, SignInError> {
+        Ok(self.look_up(shares::find(&self.keys.registry, token), client).await?.ok_or(Lapsed::NotShared)?)
+    }
+
+    /// Only what is not found counts against the address, since a page makes many requests at once.
+    async fn look_up<T>(
+        &self,
+        read: impl Future<Output = Result<Option<T>, StoreError>>,
+        client: Option<IpAddr>,
+    ) -> Result<Option<T>, SignInError> {
+        let (network, cause) =
+            (client.map(network_of), "too many wrong keys or sessions came from this address");
         let _turn = match self.by_address.wait_for(network, Instant::now()) {
             Some(wait) => {
-                Some(tokio::time::timeout(SPARE_READ_WAIT, self.spare_reads.acquire()).await.map_err(
-                    |_| SignInError::TooMany {
-                        cause: "too many wrong keys or sessions came from this address",
-                        wait,
-                    },
-                )?)
+                let turn = tokio::time::timeout(SPARE_READ_WAIT, self.spare_reads.acquire()).await;
+                Some(turn.map_err(|_| SignInError::TooMany { cause, wait })?)
             }
             None => None,
         };
-        let Some(actor) = sessions::read(&self.keys.registry, &token).await? else {
+        let found = read.await?;
+        if found.is_none() {
             let _ = self.by_address.begin(network, Instant::now());
-            return Err(Lapsed::SignedOut.into());
-        };
-        Ok(actor.confirm().map(|()| actor)?)
+        }
+        Ok(found)
     }
 
     /// [`Actor::within`] a workspace that exists.

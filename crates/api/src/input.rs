@@ -35,13 +35,7 @@ impl<T: DeserializeOwned> FromRequest for Json<T> {
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
         let (request, payload) = (request.clone(), payload.take());
         async move {
-            let reading = async {
-                tokio::time::timeout(BODY_WAIT, read(&request, payload)).await.map_err(|_| {
-                    let detail = format!("the body did not arrive within {} seconds", BODY_WAIT.as_secs());
-                    Problem::new(StatusCode::REQUEST_TIMEOUT, "slow_body", detail)
-                })?
-            };
-            let body = unless_abandoned(&request, reading).await?;
+            let body = read_body(&request, payload).await?;
             let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body).trim_ascii();
             let value = serde_json::from_slice(if body.is_empty() { b"{}" } else { body })
                 .map_err(|error| Problem::malformed(format!("the body is not JSON: {error}")))?;
@@ -49,6 +43,17 @@ impl<T: DeserializeOwned> FromRequest for Json<T> {
         }
         .boxed_local()
     }
+}
+
+/// The bytes that [`Json`] would parse, within the same limits.
+pub async fn read_body(request: &HttpRequest, payload: Payload) -> Result<Vec<u8>, Problem> {
+    let reading = async {
+        tokio::time::timeout(BODY_WAIT, read(request, payload)).await.map_err(|_| {
+            let detail = format!("the body did not arrive within {} seconds", BODY_WAIT.as_secs());
+            Problem::new(StatusCode::REQUEST_TIMEOUT, "slow_body", detail)
+        })?
+    };
+    unless_abandoned(request, reading).await
 }
 
 /// The length that a request's head gives its body.

@@ -17,7 +17,7 @@ pub mod spreadsheet;
 pub use auth::{SignedIn, Stranger};
 pub use description::describe;
 pub use firn_core::field::Field;
-pub use input::{Json, MAX_JSON_BYTES, Query, announced_length, authority_of, from_value};
+pub use input::{Json, MAX_JSON_BYTES, Query, announced_length, authority_of, from_value, read_body};
 pub use observe::LOG_CONTEXT;
 pub use page::{Limit, Page};
 pub use problem::{Problem, ProblemBody};

@@ -209,6 +209,7 @@ impl From<Denied> for Problem {
             Denied::MissingRole(_) => "missing_role",
             Denied::NotServerAdmin => "not_server_admin",
             Denied::NotAPerson => "not_a_person",
+            Denied::OnlyShared => "only_shared",
             _ => "other_domain",
         };
         Self::forbidden(code, denied.to_string())
@@ -220,6 +221,8 @@ impl From<Lapsed> for Problem {
         let code = match lapsed {
             Lapsed::Expired(_) => "expired_key",
             Lapsed::SignedOut => "signed_out",
+            Lapsed::NotShared => "not_shared",
+            Lapsed::Locked => "password_required",
             _ => "invalid_key",
         };
         Self::unauthorized(code, lapsed.to_string())

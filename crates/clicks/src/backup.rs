@@ -240,6 +240,8 @@ impl Worker {
             *manifest = Manifest {
                 revision: manifest.revision,
                 revisions_before: saved.age(),
+                // No store flushes once a millisecond.
+                skipped_flushes: UnixMillis::now().0.max(saved.next_flush()),
                 retired,
                 ..saved.clone()
             };

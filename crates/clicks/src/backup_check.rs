@@ -85,9 +85,15 @@ impl ShardCheck {
 
     fn manifest(&mut self, manifest: &Manifest) -> Result<(), &'static str> {
         let is_sane = |number: &i64| (0..1 << 47).contains(number);
-        let is_whole = [manifest.revision, manifest.revisions_before, manifest.unflushed, manifest.open]
-            .iter()
-            .all(is_sane)
+        let is_whole = [
+            manifest.revision,
+            manifest.revisions_before,
+            manifest.unflushed,
+            manifest.open,
+            manifest.skipped_flushes,
+        ]
+        .iter()
+        .all(is_sane)
             && (0..=1).contains(&(manifest.open - manifest.unflushed))
             && manifest
                 .archived_days

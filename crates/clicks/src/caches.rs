@@ -1,7 +1,7 @@
 //! What a process keeps between calls to the engine. All of it can be read from the tables again.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use firn_core::stats::Shard;
@@ -38,6 +38,8 @@ pub(crate) struct ShardState {
     /// The manifest's `unflushed` and `open` at the last report.
     pub epochs: Mutex<(i64, i64)>,
     pub filling: Mutex<Filling>,
+    /// When a reader of the feed last had the inbox flushed.
+    pub flushed_for_feed: Mutex<Option<Instant>>,
     /// Keeps this process's writers of the manifest from racing each other.
     pub manifest_turn: Mutex<()>,
 }

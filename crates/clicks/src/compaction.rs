@@ -72,10 +72,7 @@ impl Worker {
                 for run in &runs {
                     self.wait(self.tables.archive_run(run.day(), run.id, serde_json::to_string(run)?))?;
                 }
-                job.commit(&[], &[], |manifest| {
-                    manifest.raw_clicks.retain(|run| runs.iter().all(|archived| archived.id != run.id));
-                    manifest.archived_days.extend(runs.iter().map(Run::day));
-                })
+                job.commit(&[], &[], |manifest| runs.iter().for_each(|run| manifest.archive(run)))
             }
             Task::Expire(day) => {
                 let runs = self.runs_of_day(manifest, day)?;
@@ -191,8 +188,9 @@ mod tests {
 
     #[test]
     fn purges_that_wait_do_not_keep_runs_from_being_merged() {
-        let rollups =
-            (0..FAN_IN as i64).map(|id| Run { id, pages: 1, size: 1, times: None, born: 0 }).collect();
+        let rollups = (0..FAN_IN as i64)
+            .map(|id| Run { id, pages: 1, size: 1, times: None, born: 0, flushes: (0, 0) })
+            .collect();
         let manifest = Manifest { rollups, purged_before: 1, ..Manifest::default() };
         assert!(matches!(next_task(&manifest, UnixMillis(0), 0, true), Some(Task::Erase)));
         assert!(matches!(next_task(&manifest, UnixMillis(0), 0, false), Some(Task::MergeRollups(_))));

@@ -153,7 +153,7 @@ mod tests {
     use super::*;
 
     fn run(id: RunId, size: u64) -> Run {
-        Run { id, pages: 1, size, times: None, born: 0 }
+        Run { id, pages: 1, size, times: None, born: 0, flushes: (0, 0) }
     }
 
     fn digest(id: RunId, sources: &[RunId]) -> Digest {

@@ -15,6 +15,7 @@ use tokio::sync::{Semaphore, mpsc};
 use crate::backup;
 use crate::caches::Caches;
 use crate::error::busy;
+use crate::feed::{self, BadCursor, FeedEnd, FeedPage, FeedQuery};
 use crate::inbox::{Note, Packed};
 use crate::manifest::Manifest;
 use crate::snapshot::{Snapshot, StaleRegions};
@@ -98,6 +99,16 @@ impl Engine {
         limit: usize,
     ) -> Result<Block> {
         self.read(move |view| view.raw_clicks(question, bots, after, limit)).await
+    }
+
+    pub async fn feed(&self, query: FeedQuery) -> Result<Result<FeedPage, BadCursor>> {
+        let (shards, stale) = (self.shards.all().await?, self.stale.clone());
+        self.work(shards[0].clone(), move |worker| feed::read(worker, shards, &query, stale.as_ref())).await
+    }
+
+    pub async fn feed_end(&self) -> Result<FeedEnd> {
+        let (shards, stale) = (self.shards.all().await?, self.stale.clone());
+        self.work(shards[0].clone(), move |worker| feed::end(worker, shards, stale.as_ref())).await
     }
 
     pub async fn kept_from(&self) -> Result<Quarter> {

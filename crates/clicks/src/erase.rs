@@ -1,13 +1,14 @@
 //! Takes purged links off the disk. Reads already skip them, so their pages can be rewritten in place.
 
+use firn_core::stats::Quarter;
 use firn_core::stats::wire::{self, Reader};
-use firn_core::stats::{Block, Quarter};
 
 use crate::Result;
 use crate::cells::{next_cell, put_cell};
 use crate::job::Job;
 use crate::key::Family;
 use crate::manifest::{Manifest, Run};
+use crate::raw_page::RawPage;
 use crate::wanted::{Scopes, Wanted};
 
 pub(crate) fn erase(job: &mut Job<'_>, manifest: &Manifest) -> Result<()> {
@@ -30,10 +31,10 @@ pub(crate) fn erase(job: &mut Job<'_>, manifest: &Manifest) -> Result<()> {
     for day in manifest.days(&Quarter::ALL) {
         for run in job.worker.runs_of_day(manifest, day)? {
             rewrite(job, &run, &raw_clicks, |packed| {
-                let block = Block::decode(packed)?;
-                let kept: Vec<_> =
-                    block.rows.iter().filter(|row| !links.contains(row.link.get())).copied().collect();
-                Ok((kept.len() < block.rows.len()).then(|| block.encode(&kept)))
+                let page = RawPage::decode(packed, &run)?;
+                let kept: Vec<_> = page.rows().filter(|(row, _)| !links.contains(row.link.get())).collect();
+                Ok((kept.len() < page.block.rows.len())
+                    .then(|| RawPage::encode(&page.block, kept, run.flushes)))
             })?;
         }
     }

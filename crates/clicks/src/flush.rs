@@ -66,8 +66,10 @@ impl Worker {
         raw_clicks::sort(&mut block);
         let rollups = write_rollups(&mut job, &view, &block)?;
         block.rows.retain(|row| row.kind != Kind::Miss && !view.is_purged(row.link));
-        let raw_clicks = raw_clicks::write(&mut job, &block)?;
+        let number = view.first().manifest.next_flush();
+        let raw_clicks = raw_clicks::write(&mut job, &block, |_| number)?;
         job.commit(rollups.as_slice(), &raw_clicks, |manifest| {
+            manifest.bound_archives();
             manifest.unflushed = manifest.open;
             manifest.receipts.clone_from(&inbox.receipts);
             manifest.has_imports |= inbox.notes.iter().any(|note| note.imported_clicks.is_some());

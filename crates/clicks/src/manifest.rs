@@ -1,6 +1,6 @@
 //! The manifest: the one row that lists the runs that count. Its serde form is stored, so fields are only added, with defaults.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use firn_core::UnixMillis;
@@ -31,6 +31,10 @@ pub(crate) struct Manifest {
     pub raw_clicks: Vec<Run>,
     #[serde(rename = "shelved_days")]
     pub archived_days: BTreeSet<u32>,
+    /// The flushes that each archived day's runs lie within, so that the feed need not read every archive.
+    pub archived_flushes: BTreeMap<u32, Flushes>,
+    /// A restore raises it, so that no later flush has a number that a cursor has passed.
+    pub skipped_flushes: i64,
     /// Raw clicks of earlier days have expired.
     pub first_day: u32,
     /// Links were purged in epochs before the first of these, and those before the second are off the disk.
@@ -79,6 +83,16 @@ pub(crate) struct Run {
     pub times: Option<(UnixMillis, UnixMillis)>,
     /// The [`Manifest::age`] at which it began to count.
     pub born: i64,
+    /// Only for raw clicks.
+    #[serde(default, skip_serializing_if = "is_unnumbered")]
+    pub flushes: Flushes,
+}
+
+/// The first and the last of some flushes. A shard's are numbered from 1, and all of the first release's are 0.
+pub(crate) type Flushes = (i64, i64);
+
+fn is_unnumbered(flushes: &Flushes) -> bool {
+    *flushes == (0, 0)
 }
 
 impl Manifest {
@@ -92,6 +106,30 @@ impl Manifest {
 
     pub fn age(&self) -> i64 {
         self.revisions_before + self.revision
+    }
+
+    /// The number that the inbox's oldest epoch gets.
+    pub fn next_flush(&self) -> i64 {
+        self.skipped_flushes + self.unflushed + 1
+    }
+
+    /// The first release keeps no such record, so a day that lacks one may hold any flush so far.
+    pub fn flushes_of_archive(&self, day: u32) -> Flushes {
+        self.archived_flushes.get(&day).copied().unwrap_or((0, self.next_flush() - 1))
+    }
+
+    /// Gives each archived day that record, before more flushes widen what it may hold.
+    pub fn bound_archives(&mut self) {
+        self.archived_flushes =
+            self.archived_days.iter().map(|&day| (day, self.flushes_of_archive(day))).collect();
+    }
+
+    /// Moves a full run of raw clicks to its day's archive.
+    pub fn archive(&mut self, run: &Run) {
+        self.raw_clicks.retain(|other| other.id != run.id);
+        let is_first = self.archived_days.insert(run.day());
+        let (first, last) = if is_first { run.flushes } else { self.flushes_of_archive(run.day()) };
+        self.archived_flushes.insert(run.day(), (first.min(run.flushes.0), last.max(run.flushes.1)));
     }
 
     pub fn retire(&mut self, runs: &[Run]) {

@@ -58,6 +58,7 @@ impl<'j, 'w> RunWriter<'j, 'w> {
             size,
             times,
             born: 0,
+            flushes: (0, 0),
         }))
     }
 

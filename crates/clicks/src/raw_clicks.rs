@@ -11,8 +11,9 @@ use firn_core::stats::{Block, Kind, Quarter, Row};
 use crate::Result;
 use crate::job::Job;
 use crate::key::{Family, Key};
-use crate::manifest::{self, Manifest, Run};
+use crate::manifest::{self, Flushes, Manifest, Run};
 use crate::pages::RunWriter;
+use crate::raw_page::RawPage;
 use crate::view::View;
 use crate::wanted::Wanted;
 use crate::worker::Worker;
@@ -22,11 +23,13 @@ use crate::{Position, Question};
 pub(crate) const FULL_RUN: u64 = 1 << 16;
 const ROWS_A_PAGE: usize = 2048;
 
-/// By link and time. Sorting small keys and then moving each row once is quicker than sorting the rows.
-pub(crate) fn sort(block: &mut Block) {
+/// By link and time. Answers with where each row was before. Sorting small keys and then moving each row once is quicker
+/// than sorting the rows.
+pub(crate) fn sort(block: &mut Block) -> Vec<u32> {
     let keys = block.rows.iter().zip(0u32..).map(|(row, place)| (row.link, row.at, place));
     let mut order: Vec<_> = keys.collect();
     order.sort_unstable();
+    let origins = order.iter().map(|&(.., place)| place).collect();
     // Each place holds the number of the row that belongs there, and then its own.
     for start in 0..order.len() {
         let (first, mut to) = (block.rows[start], start);
@@ -40,45 +43,50 @@ pub(crate) fn sort(block: &mut Block) {
         }
         block.rows[to] = first;
     }
+    origins
 }
 
-/// `block` is sorted.
-pub(crate) fn write(job: &mut Job<'_>, block: &Block) -> Result<Vec<Run>> {
+/// `block` is sorted. `flush_of` takes the number of a row.
+pub(crate) fn write(job: &mut Job<'_>, block: &Block, flush_of: impl Fn(u32) -> i64) -> Result<Vec<Run>> {
     let mut days = BTreeMap::<u32, Vec<u32>>::new();
     for (row, number) in block.rows.iter().zip(0..) {
         days.entry(row.quarter().day()).or_default().push(number);
     }
-    let (mut runs, mut page) = (Vec::new(), Vec::new());
+    let (mut runs, row) = (Vec::new(), |number: u32| &block.rows[number as usize]);
     for numbers in days.values() {
         let mut writer = RunWriter::new(job)?;
+        let widen = |(first, last): Flushes, flush: i64| (first.min(flush), last.max(flush));
+        let flushes = numbers.iter().map(|&number| flush_of(number)).fold((i64::MAX, 0), widen);
         for numbers in numbers.chunks(ROWS_A_PAGE) {
-            page.clear();
-            page.extend(numbers.iter().map(|&number| block.rows[number as usize]));
-            let key = |row: &Row| Key::new(Family::RawClicks, row.link.get(), row.quarter());
-            writer.push((key(&page[0]), key(&page[page.len() - 1])), block.encode(&page))?;
+            let key = |number| Key::new(Family::RawClicks, row(number).link.get(), row(number).quarter());
+            let page = RawPage::encode(
+                block,
+                numbers.iter().map(|&number| (row(number), flush_of(number))),
+                flushes,
+            );
+            writer.push((key(numbers[0]), key(numbers[numbers.len() - 1])), page)?;
         }
         let weight = block.weight() * numbers.len() as u64 / block.rows.len() as u64;
-        runs.extend(
-            writer.finish(
-                weight,
-                manifest::span(numbers.iter().map(|&number| block.rows[number as usize].at)),
-            )?,
-        );
+        let written = writer.finish(weight, manifest::span(numbers.iter().map(|&number| row(number).at)))?;
+        runs.extend(written.map(|run| Run { flushes, ..run }));
     }
     Ok(runs)
 }
 
 pub(crate) fn merge(job: &mut Job<'_>, runs: &[Run]) -> Result<Vec<Run>> {
-    let mut block = Block::default();
+    let (mut block, mut flushes) = (Block::default(), Vec::new());
     block.rows.reserve_exact(runs.iter().map(|run| run.size as usize).sum());
+    let by_id: foldhash::HashMap<_, _> = runs.iter().map(|run| (run.id, run)).collect();
     for page in
         job.worker.read(runs.iter().flat_map(|run| (0..run.pages).map(|page| (run.id, page))).collect())
     {
-        let part = Block::decode(&page?.1)?;
-        block.extend(&part, &part.rows);
+        let ((run, _), packed) = page?;
+        let page = RawPage::decode(&packed, by_id[&run])?;
+        block.extend(&page.block, &page.block.rows);
+        flushes.extend(page.flushes);
     }
-    sort(&mut block);
-    write(job, &block)
+    let origins = sort(&mut block);
+    write(job, &block, |number| flushes[origins[number as usize] as usize])
 }
 
 impl Manifest {

@@ -18,7 +18,7 @@ const ATTEMPTS: usize = 10;
 /// Bounds what one call asks of one node.
 const READ_TOGETHER: usize = 8;
 /// How long a report waits for another region before it makes do with the local copy.
-const REGION_WITHIN: Duration = Duration::from_secs(3);
+pub(crate) const REGION_WITHIN: Duration = Duration::from_secs(3);
 
 pub(crate) struct Snapshot {
     pub tables: Arc<dyn Tables>,
@@ -37,6 +37,10 @@ impl StaleRegions {
     /// In order.
     pub fn names(&self) -> Vec<String> {
         self.0.lock().iter().cloned().collect()
+    }
+
+    pub(crate) fn add(&self, regions: Vec<String>) {
+        self.0.lock().extend(regions);
     }
 }
 
@@ -110,7 +114,7 @@ impl Snapshot {
         if let Ok(Ok(current)) = tokio::time::timeout(REGION_WITHIN, Self::of(tables, caches)).await {
             return Ok(current);
         }
-        stale.0.lock().extend(lacking);
+        stale.add(lacking);
         Ok(Self { is_stale: true, ..Self::of(copy, caches).await? })
     }
 }

@@ -105,17 +105,7 @@ impl<'a> View<'a> {
     }
 
     pub fn select(&self, subject: &Subject) -> Selection {
-        match subject {
-            Subject::Domains(domains) => {
-                let domains = domain_scopes(domains.as_deref());
-                Selection { cells: domains.clone(), links: Scopes::between(LINKS), domains }
-            }
-            Subject::Links(links) => {
-                let links =
-                    Scopes::of(links.iter().filter(|&&link| !self.is_purged(link)).map(|link| link.get()));
-                Selection { cells: links.clone(), links, domains: Scopes::between(DOMAINS) }
-            }
-        }
+        Selection::of(subject, |link| self.is_purged(link))
     }
 }
 
@@ -127,6 +117,19 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    pub fn of(subject: &Subject, is_purged: impl Fn(Id) -> bool) -> Self {
+        match subject {
+            Subject::Domains(domains) => {
+                let domains = domain_scopes(domains.as_deref());
+                Self { cells: domains.clone(), links: Scopes::between(LINKS), domains }
+            }
+            Subject::Links(links) => {
+                let links = Scopes::of(links.iter().filter(|&&link| !is_purged(link)).map(|link| link.get()));
+                Self { cells: links.clone(), links, domains: Scopes::between(DOMAINS) }
+            }
+        }
+    }
+
     /// Leaves in `block` the clicks that `question` is about.
     pub fn narrow(&self, block: &mut Block, question: &Question) {
         let (fits, mut domains) = (question.filter.for_block(block), DomainScopes::default());

@@ -64,6 +64,9 @@ pub struct OwnedKey {
     /// Its secret is stored too, to check signatures of the time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub timed_signatures: bool,
+    /// It was given the scope `convert`. That is no [`Scope`], because `read` does not come with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub converts: bool,
 }
 
 impl From<ApiKey> for OwnedKey {
@@ -75,6 +78,7 @@ impl From<ApiKey> for OwnedKey {
             owner: None,
             owner_name: None,
             timed_signatures: false,
+            converts: false,
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::conversion::TokenKey;
 use crate::rule::Rule;
 use crate::{Code, Destination, Domain, Id, UnixMillis, Workspace};
 
@@ -60,6 +61,11 @@ pub struct Link {
     pub owner: Option<Id>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub owner_name: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub track_conversions: bool,
+    /// Signs its clicks' tokens. It stays when tracking is turned off, so that those tokens go on counting.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub token_key: Option<TokenKey>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -135,6 +141,8 @@ impl Link {
             made_in: None,
             owner: None,
             owner_name: None,
+            track_conversions: false,
+            token_key: None,
         }
     }
 

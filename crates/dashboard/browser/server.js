@@ -23,6 +23,7 @@ export async function startFirn(command, flags = []) {
     FIRN_ADMIN_KEY: randomUUID(),
     FIRN_TRUSTED_PROXIES: "127.0.0.1",
     FIRN_COUNTRY_HEADER: "Country",
+    FIRN_OUTBOUND_ALLOW: "127.0.0.1",
   };
   const child = spawn(PROGRAM, [command, "--listen", "127.0.0.1:0", ...flags], { env });
   const ended = once(child, "exit");

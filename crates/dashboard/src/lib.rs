@@ -2,7 +2,7 @@
 //!
 //! Its files are served below `/app/assets/VERSION/`, and every other path is the one page that loads them.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use actix_web::http::header::{
@@ -26,6 +26,8 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
     format!("{:016x}", digest.finish())
 });
 const PAGE: &str = include_str!("page.html");
+/// For the users' own sites, and no part of the app.
+const SITE_SCRIPT: &str = include_str!("../site/conversions.js");
 
 /// With no Trusted Types policy, the browser refuses every way of turning text into markup or code.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
@@ -43,6 +45,16 @@ pub fn routes(routes: &mut ServiceConfig) {
 async fn answer(request: HttpRequest) -> HttpResponse {
     if ![Method::GET, Method::HEAD].contains(request.method()) {
         return HttpResponse::MethodNotAllowed().insert_header(("Allow", "GET, HEAD")).finish();
+    }
+    if request.path() == "/app/conversions.js" {
+        let tag = format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(SITE_SCRIPT));
+        return file(
+            &request,
+            "text/javascript; charset=utf-8",
+            &tag,
+            "public, max-age=3600",
+            SITE_SCRIPT.into(),
+        );
     }
     let Some(asset) = request.path().strip_prefix("/app/assets/") else {
         let is_demo = request.app_data::<Demo>().is_some();

@@ -80,3 +80,20 @@ export function countries() {
   const named = codes.filter((code) => countryName(code) !== code && isCurrent(code) && !notCountries.includes(code));
   return new Map(named.map((code) => [countryName(code), code]));
 }
+
+/** With one decimal, since conversion rates are small. */
+export const rate = new Intl.NumberFormat(LOCALE, { style: "percent", minimumFractionDigits: 1 }).format;
+
+/** The currencies that ISO 4217 does not give two decimals. A browser's own table differs from it. */
+const DECIMALS = Object.entries({
+  0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
+  3: "BHD IQD JOD KWD LYD OMR TND",
+  4: "CLF UYW",
+});
+
+/** @param {Money} sum */
+export function money({ currency, amount }) {
+  const digits = Number(DECIMALS.find(([, codes]) => codes.includes(currency))?.[0] ?? 2);
+  const style = { currency, minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return new Intl.NumberFormat(LOCALE, { style: "currency", ...style }).format(amount / 10 ** digits);
+}

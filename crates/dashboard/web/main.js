@@ -14,21 +14,29 @@ import { startRouter } from "./router.js";
 import { enter, isDemo, may, readWays, savedKey, session, signIn, watchOtherTabs } from "./session.js";
 import { appsPage } from "./settings/apps.js";
 import { blockedPage } from "./settings/blocked.js";
+import { conversionsPage } from "./settings/conversions.js";
 import { domainsPage } from "./settings/domains.js";
 import { keysPage } from "./settings/keys.js";
+import { sharesPage } from "./settings/shares.js";
 import { tagsPage } from "./settings/tags.js";
+import { webhookPage } from "./settings/webhook.js";
+import { webhooksPage } from "./settings/webhooks.js";
 import { applyTheme, showShell } from "./shell.js";
+import { comparePage } from "./stats/compare.js";
+import { feedPage } from "./stats/feed.js";
 import { statsPage } from "./stats/page.js";
+import { sharedPage } from "./stats/shared.js";
 
 applyTheme();
 watchOtherTabs();
-await readWays();
 
 const [page, fragment] = [location.pathname.slice(APP.pathname.length), new URLSearchParams(location.hash.slice(1))];
-if (page === "join" || page === "reset") {
+const withToken = new Map(Object.entries({ join: joinPage, reset: resetPage, shared: sharedPage })).get(page);
+if (page !== "shared") await readWays();
+if (withToken) {
   // Opening a second link in this tab changes only the fragment.
   addEventListener("hashchange", () => location.reload());
-  await (page === "join" ? joinPage : resetPage)(fragment.get("token") ?? "");
+  await withToken(fragment.get("token") ?? "");
 } else {
   await identify();
   startRouter(showShell(), {
@@ -37,12 +45,18 @@ if (page === "join" || page === "reset") {
     edit: { title: "Edit link", section: "", page: editPage },
     history: { title: "History", section: "", page: historyPage },
     analytics: { title: "Analytics", section: "analytics", page: statsPage },
+    compare: { title: "Compare", section: "analytics", page: comparePage },
+    clicks: { title: "Live clicks", section: "analytics", page: feedPage },
     import: { title: "Import", section: "import", page: importPage, allowed: may.import },
     domains: { title: "Domains", section: "domains", page: domainsPage },
     tags: { title: "Tags", section: "domains", page: tagsPage },
     members: { title: "Members", section: "domains", page: membersPage, allowed: may.administer },
     keys: { title: "API keys", section: "domains", page: keysPage, allowed: may.administer },
     apps: { title: "Apps", section: "domains", page: appsPage, allowed: may.write },
+    webhooks: { title: "Webhooks", section: "domains", page: webhooksPage, allowed: may.administer },
+    webhook: { title: "Webhook", section: "domains", page: webhookPage, allowed: may.administer },
+    conversions: { title: "Conversions", section: "domains", page: conversionsPage, allowed: may.administer },
+    shares: { title: "Shared reports", section: "domains", page: sharesPage, allowed: may.share },
     blocked: { title: "Blocked hosts", section: "domains", page: blockedPage, allowed: may.manageServer },
     audit: { title: "Audit log", section: "domains", page: auditPage, allowed: may.administer },
     account: {

@@ -30,6 +30,7 @@ export const may = {
   write: () => session.me.role !== "viewer",
   import: () => may.write() && session.me.role !== "author",
   manageTags: () => may.import() && !session.me.domains,
+  share: () => may.import() && !session.me.domains,
   administer: () => session.me.role === "admin" && !session.me.domains,
   manageServer: () => session.me.server_admin === true,
   /** @param {string | null} domain Without one, any. */

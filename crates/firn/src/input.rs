@@ -15,6 +15,14 @@ pub fn instant(text: &str) -> Result<UnixMillis, &'static str> {
     )
 }
 
+/// As it stands, or for `-` the first line of standard input.
+pub fn secret(argument: Option<String>) -> Result<Option<String>> {
+    if argument.as_deref() != Some("-") {
+        return Ok(argument);
+    }
+    Ok(Some(std::io::stdin().lines().next().context("standard input holds no password or secret")??))
+}
+
 /// JSON as it stands, or `-` for standard input, or the name of a file.
 pub fn read_json(argument: &str) -> Result<Value> {
     let text = match argument {

@@ -74,6 +74,7 @@ pub struct Details {
     pub old_path: Option<String>,
     /// The row says where a domain's `/` leads. Its verdict is `Skipped`, since that is no link.
     pub root: Option<Box<Root>>,
+    pub track_conversions: bool,
     /// Only if [`crate::LinkFile::keep_originals`] was called.
     pub original: Option<Arc<Original>>,
 }

@@ -14,10 +14,10 @@ pub enum ExportFormat {
 }
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 24] = [
+const COLUMNS: [&str; 25] = [
     "id", "domain", "code", "short_url", "url", "title", "tags", "state", "created_at", "updated_at", "disabled",
     "starts_at", "expires_at", "max_clicks", "used_clicks", "fallback_url", "redirect_status", "forward_query",
-    "forward_path", "has_password", "rules", "imported_clicks", "origin", "default_domain",
+    "forward_path", "has_password", "rules", "imported_clicks", "origin", "default_domain", "track_conversions",
 ];
 
 impl ExportFormat {

@@ -24,6 +24,8 @@ pub(crate) enum Extra {
     Countries,
     /// The old server matched the code in any letter case.
     AnyCase,
+    /// A flag, as Firn exports it. Another product's tokens would not work here.
+    TrackConversions,
     Problem,
 }
 
@@ -40,6 +42,7 @@ impl Extra {
             "android" | "androidurl" => Self::System(Os::Android),
             "geo" => Self::Countries,
             "anycase" => Self::AnyCase,
+            "trackconversions" => Self::TrackConversions,
             "importproblem" => Self::Problem,
             other => Self::Country(firn_core::country::code(other.strip_prefix("geo")?.as_bytes())?),
         })
@@ -50,7 +53,7 @@ impl Extra {
         match self {
             Self::Active | Self::Closed | Self::ClosedAt | Self::State => Some(Field::Status),
             Self::System(_) | Self::Country(_) | Self::Countries => Some(Field::Rules),
-            Self::AnyCase | Self::Problem => None,
+            Self::AnyCase | Self::TrackConversions | Self::Problem => None,
         }
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 pub use firn_clicks::{
-    Batch, Enough, Expiry, Position, Question, Rank, Ranked, Report, StaleRegions, Subject,
+    BadCursor, Batch, Enough, Expiry, FeedCursor, FeedEnd, FeedPage, FeedQuery, Position, Question, Rank,
+    Ranked, Report, StaleRegions, Subject,
 };
 use firn_clicks::{Engine, Error};
 use firn_core::stats::wire::Malformed;
@@ -49,6 +50,17 @@ pub trait ClickStore: Send + Sync {
         after: Option<Position>,
         limit: usize,
     ) -> Result<Block>;
+
+    /// Single clicks in the order of storing, each once however many pages they are read in. A page can be short, or
+    /// empty, and still have more after it. It is exact only once no program of schema version 1 writes.
+    async fn feed(&self, _query: FeedQuery) -> Result<Result<FeedPage, BadCursor>> {
+        Err(StoreError::NotSent("this store has no feed".into()))
+    }
+
+    /// Brings what was recorded into the feed, at most once a second, and says where that ends.
+    async fn feed_end(&self) -> Result<FeedEnd> {
+        Err(StoreError::NotSent("this store has no feed".into()))
+    }
 
     /// The quarter before which single clicks have expired.
     async fn kept_from(&self) -> Result<Quarter>;
@@ -131,6 +143,14 @@ impl ClickStore for Engine {
         limit: usize,
     ) -> Result<Block> {
         Ok(Engine::raw_clicks(self, question, bots, after, limit).await?)
+    }
+
+    async fn feed(&self, query: FeedQuery) -> Result<Result<FeedPage, BadCursor>> {
+        Ok(Engine::feed(self, query).await?)
+    }
+
+    async fn feed_end(&self) -> Result<FeedEnd> {
+        Ok(Engine::feed_end(self).await?)
     }
 
     async fn kept_from(&self) -> Result<Quarter> {

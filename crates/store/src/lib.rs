@@ -5,8 +5,10 @@ pub mod audit;
 pub mod backup;
 pub mod clicks;
 pub mod codes;
+pub mod conversions;
 pub mod document;
 mod error;
+mod groups;
 pub mod links;
 pub mod registry;
 pub mod retention;
@@ -16,6 +18,7 @@ pub mod sqlite;
 mod telemetry;
 pub mod topology;
 pub mod usage;
+pub mod webhooks;
 pub mod workers;
 
 use std::sync::Arc;

@@ -51,6 +51,11 @@ impl By {
         Self { workspace: Workspace::DEFAULT, id: person.id, name: person.label().into(), kind: "person" }
     }
 
+    /// For what the server does by itself.
+    pub fn firn(workspace: &Workspace) -> Self {
+        Self { workspace: workspace.clone(), id: Id::from_bits(0), name: "Firn".into(), kind: "server" }
+    }
+
     pub fn within(&self, workspace: &Workspace) -> Self {
         Self { workspace: workspace.clone(), ..self.clone() }
     }

@@ -21,8 +21,11 @@ mod operations;
 mod people;
 pub mod program;
 mod released;
+mod shares;
 mod shlink;
+mod stripe;
 mod tags;
+mod webhooks;
 mod yourls;
 
 use std::sync::Arc;
@@ -35,6 +38,7 @@ pub use api::openapi;
 pub use api::qr::qr_code;
 use compatible::Compatible;
 pub use compatible::CompatibleSettings;
+pub use firn_outbound::OutboundSettings;
 pub use links::LinkSettings;
 use operations::Operations;
 pub use people::PeopleSettings;
@@ -57,6 +61,18 @@ impl IdGenSettings {
     }
 }
 
+/// How people sign in, which other shorteners' APIs are on, and where webhooks may call.
+#[derive(Clone, Default, clap::Args)]
+#[non_exhaustive]
+pub struct MoreSettings {
+    #[command(flatten)]
+    pub people: PeopleSettings,
+    #[command(flatten)]
+    pub compatible: CompatibleSettings,
+    #[command(flatten)]
+    pub outbound: OutboundSettings,
+}
+
 struct IdGen {
     ids: Arc<ids::Ids>,
     operations: web::Data<Operations>,
@@ -64,27 +80,23 @@ struct IdGen {
 }
 
 pub async fn start(context: &Context, settings: IdGenSettings) -> anyhow::Result<Arc<dyn Service>> {
-    start_with(context, settings, PeopleSettings::default(), CompatibleSettings::default()).await
+    start_with(context, settings, MoreSettings::default()).await
 }
 
-/// [`start`], with a choice of how people sign in, and of other shorteners' APIs.
+/// [`start`], with every setting.
 pub async fn start_with(
     context: &Context,
     settings: IdGenSettings,
-    people: PeopleSettings,
-    compatible: CompatibleSettings,
+    more: MoreSettings,
 ) -> anyhow::Result<Arc<dyn Service>> {
     let ids = ids::Ids::start(context, &settings.ids).await?;
     let codes = codes::Codes::start(context, &settings.codes).await?;
     context.tasks.spawn_until_stop("indexing the keys", keys::index_old_keys(context.store.registry.clone()));
-    let operations = web::Data::new(Operations::new(
-        context,
-        ids.minter().clone(),
-        codes,
-        settings.links,
-        people,
-        compatible,
-    )?);
+    let operations =
+        web::Data::new(Operations::new(context, ids.minter().clone(), codes, settings.links, more)?);
+    context
+        .tasks
+        .spawn("sending webhooks", operations.webhooks.clone().dispatch(context.tasks.stop_signal()));
     Ok(Arc::new(IdGen { ids, compatible: Compatible::start(context, operations.clone()), operations }))
 }
 

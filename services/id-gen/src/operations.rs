@@ -4,18 +4,21 @@ use std::sync::Arc;
 
 use firn_runtime::Context;
 
+use crate::MoreSettings;
 use crate::audit::Audit;
 use crate::blocks::Blocks;
 use crate::codes::Codes;
-use crate::compatible::CompatibleSettings;
 use crate::destinations::Destinations;
 use crate::domains::Domains;
 use crate::ids::minter::Minter;
 use crate::import::Importer;
 use crate::keys::Keys;
 use crate::links::{LinkSettings, Links};
-use crate::people::{People, PeopleSettings};
+use crate::people::People;
+use crate::shares::Shares;
+use crate::stripe::Stripe;
 use crate::tags::Tags;
+use crate::webhooks::Webhooks;
 
 pub(crate) struct Operations {
     pub links: Arc<Links>,
@@ -26,6 +29,9 @@ pub(crate) struct Operations {
     pub blocks: Blocks,
     pub people: People,
     pub audit: Audit,
+    pub webhooks: Arc<Webhooks>,
+    pub shares: Shares,
+    pub stripe: Stripe,
 }
 
 impl Operations {
@@ -34,8 +40,7 @@ impl Operations {
         minter: Arc<Minter>,
         codes: Arc<Codes>,
         settings: LinkSettings,
-        people: PeopleSettings,
-        compatible: CompatibleSettings,
+        MoreSettings { people, compatible, outbound }: MoreSettings,
     ) -> anyhow::Result<Self> {
         let audit = Audit(context.store.registry.audit_log().clone());
         let (registry, directory) = (|| context.store.registry.clone(), || context.directory.clone());
@@ -74,6 +79,9 @@ impl Operations {
                 tasks: context.tasks.clone(),
                 is_on_cql: context.settings.storage.store.is_some(),
             }),
+            webhooks: Arc::new(Webhooks::new(context, links.clone(), &outbound)),
+            shares: Shares::new(links.clone(), context.auth.clone()),
+            stripe: Stripe { registry: registry(), audit: audit.clone() },
             tags: Tags(links.clone()),
             blocks: Blocks { registry: registry(), directory: directory(), audit: audit.clone() },
             links,

@@ -6,7 +6,7 @@ use firn_runtime::Program;
 use firn_runtime::settings::{self, ServerSettings};
 
 use crate::ids::{Ids, WorkerId};
-use crate::{CompatibleSettings, IdGenSettings, PeopleSettings};
+use crate::{IdGenSettings, MoreSettings};
 
 #[derive(clap::Parser)]
 #[command(version, about)]
@@ -21,16 +21,14 @@ struct Flags {
     #[command(flatten)]
     service: IdGenSettings,
     #[command(flatten)]
-    people: PeopleSettings,
-    #[command(flatten)]
-    compatible: CompatibleSettings,
+    more: MoreSettings,
 }
 
 impl Flags {
     fn problems(&self) -> Vec<String> {
         let missing =
             if self.ids_only { self.missing_for_ids_only() } else { self.server.missing_for_cluster() };
-        missing.into_iter().chain(self.service.problems()).chain(self.people.problems()).collect()
+        missing.into_iter().chain(self.service.problems()).chain(self.more.people.problems()).collect()
     }
 
     fn missing_for_ids_only(&self) -> Vec<String> {
@@ -53,8 +51,7 @@ impl Flags {
 // Inlined so that it is compiled with its caller, which a quick build does not spend time optimising.
 #[inline]
 pub fn main() -> ExitCode {
-    let Flags { ids_only, server, start, service, people, compatible } =
-        settings::parse(|_| true, Flags::problems);
+    let Flags { ids_only, server, start, service, more } = settings::parse(|_| true, Flags::problems);
     let program = Program {
         name: "firn-id-gen",
         settings: server,
@@ -65,10 +62,7 @@ pub fn main() -> ExitCode {
         Ok(if ids_only {
             vec![Ids::start(context, &service.ids).await? as _]
         } else {
-            vec![
-                crate::start_with(context, service, people, compatible).await?,
-                crate::compatible::passing_on(),
-            ]
+            vec![crate::start_with(context, service, more).await?, crate::compatible::passing_on()]
         })
     }))
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use firn_testbed::Api;
+use anyhow::{Context, Result, ensure};
+use firn_testbed::{Api, Process};
 
 use super::clicks::{BUSY, BUSY_LINKS, ClickStore, Sizes, time};
 use super::median;
@@ -53,6 +53,18 @@ impl Analytics {
                 "  into {name}: {micros:.2} µs a click, {ratio:.1}× nginx; {:.0} a second on the clock",
                 clicks / clock
             );
+            if std::ptr::eq(store, &empty) {
+                let (server, api) = empty.serve()?;
+                let [read_cpu, read_clock] =
+                    runtime.block_on(read_feed(&server, &api, self.intake_clicks))?;
+                println!(
+                    "  out of its feed: {:.2} µs a click, {:.1}× intake; {:.0} a second on the clock, {:.1}× intake",
+                    read_cpu * 1e6 / clicks,
+                    cpu / read_cpu,
+                    clicks / read_clock,
+                    clock / read_clock
+                );
+            }
         }
         Ok(())
     }
@@ -79,6 +91,27 @@ impl Analytics {
         println!("A click shows in the statistics after {:.2?} at most, of 10", slowest_to_show(api).await?);
         Ok(())
     }
+}
+
+/// As `firn clicks` does. Answers with the server's seconds of CPU time, and those on the clock.
+async fn read_feed(server: &Process, api: &Api, expected: u64) -> Result<[f64; 2]> {
+    let (began, cpu, mut cursor, mut pages) = (Instant::now(), server.cpu_time()?, String::new(), Vec::new());
+    let mut counting = Duration::ZERO;
+    loop {
+        let path = format!("/stats/feed?limit=50000&cursor={cursor}");
+        let body = api.request(reqwest::Method::GET, &path).send().await?.error_for_status()?.bytes().await?;
+        let (text, count_began) = (str::from_utf8(&body)?, Instant::now());
+        pages.push(text.matches(r#"{"id":"#).count() as u64);
+        counting += count_began.elapsed();
+        let (_, end) = text.rsplit_once(r#""next_cursor":""#).context("a page has no cursor")?;
+        cursor = end.split('"').next().unwrap_or_default().into();
+        if end.ends_with("false}") {
+            break;
+        }
+    }
+    let clicks: u64 = pages.iter().sum();
+    ensure!(clicks == expected, "the feed gave {clicks} of {expected} clicks");
+    Ok([server.cpu_time()? - cpu, began.elapsed() - counting].map(|time| time.as_secs_f64()))
 }
 
 async fn slowest_to_show(api: &Api) -> Result<Duration> {

@@ -14,7 +14,8 @@ pub struct Ledger {
     pub ids: Mutex<Vec<String>>,
     /// Every acknowledged creation.
     pub links: Mutex<Vec<Written>>,
-    pub acknowledged_changes: AtomicU64,
+    /// For each acknowledged edit and deletion, the link's ID and its new destination.
+    pub changes: Mutex<Vec<(String, Option<String>)>>,
     /// Visits that did not get their redirect, for whatever reason.
     pub failed_visits: AtomicU64,
     pub broken: Mutex<Vec<String>>,

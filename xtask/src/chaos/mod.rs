@@ -12,6 +12,7 @@ mod plant;
 mod regions;
 mod release;
 mod schedule;
+mod subscribers;
 mod upgrade;
 mod verdict;
 mod visitors;
@@ -33,6 +34,7 @@ pub use kubernetes::Kubernetes;
 use ledger::Ledger;
 pub use overload::Overload;
 use plant::Bug;
+use subscribers::Subscribers;
 pub use upgrade::Upgrade;
 use visitors::Visitors;
 use world::{Nodes, Programs, Topology, World};
@@ -123,6 +125,7 @@ impl Chaos {
         let mut world =
             World::start(topology, Nodes { store: self.nodes, broker: self.broker_nodes }, true, programs)?;
         runtime.block_on(world.settle_retention())?;
+        let subscribers = runtime.block_on(Subscribers::start(&world.api))?;
         runtime.block_on(writers::add_round(&world.api, &ledger))?;
         let visitors = Visitors::start(world.port, self.rate, &ledger);
         let writers = writers::start(&world.api, &ledger, seed, &runtime);
@@ -153,6 +156,8 @@ impl Chaos {
 
         fired.iter().for_each(|(fault, times)| println!("  {times:>5} × {fault}"));
         println!("  {:>5} faults in {:.0} s", fired.values().sum::<usize>(), began.elapsed().as_secs_f64());
-        runtime.block_on(verdict::judge(&world.api, &world.members, &ledger))
+        let mut broken = runtime.block_on(verdict::judge(&world.api, &world.members, &ledger))?;
+        broken.extend(runtime.block_on(subscribers.judge(&world.api, &ledger))?);
+        Ok(broken)
     }
 }

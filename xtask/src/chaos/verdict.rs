@@ -90,7 +90,7 @@ pub async fn judge(api: &Api, members: &[Member], ledger: &Ledger) -> Result<Vec
          {lost} clicks lost, where disk faults explain {}",
         ids.len(),
         links.len(),
-        ledger.acknowledged_changes.load(Relaxed),
+        ledger.changes.lock().len(),
         ledger.answered(),
         sent as u64 - ledger.answered(),
         counts.iter().sum::<u64>(),

@@ -126,6 +126,7 @@ impl World {
         for name in replicas.iter().flat_map(|&(name, replicas)| std::iter::repeat_n(name, replicas)) {
             let mut command = programs(name)?;
             command.env("FIRN_DATA_DIR", &data.0).envs([("FIRN_ADMIN_KEY", key), ("FIRN_WORKERS", "2")]);
+            command.env("FIRN_OUTBOUND_ALLOW", "127.0.0.1");
             command.envs(variables.iter().cloned()).args((!is_cluster).then_some("serve"));
             command.envs((name == "firn-redirect").then_some(("FIRN_DRAIN_DELAY", "500ms")));
             let own_port = if is_cluster { free_port() } else { port };

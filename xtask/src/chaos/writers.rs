@@ -112,11 +112,11 @@ impl Writer {
             .header("If-Match", etag)
             .json(&json!({ "url": url }));
         let answer = send(&self.ledger, request).await;
-        let possible = &mut self.ledger.links.lock()[place].possible;
+        let Written { id, possible, .. } = &mut self.ledger.links.lock()[place];
         // A link in doubt is left alone from now on, as the request may yet be carried out.
         if let Some(answer) = answer {
             possible.clear();
-            self.ledger.acknowledged_changes.fetch_add(1, Relaxed);
+            self.ledger.changes.lock().push((id.clone(), url.clone()));
             self.own.extend(url.as_ref().map(|_| (place, answer.header("etag").to_owned())));
         }
         possible.push(url);

@@ -69,8 +69,13 @@ impl Need {
             Etcd => Program("etcd").check(),
             Program(name) => tools::find(name).map(drop),
             PythonClients => {
-                let imported = tools::run(tools::python().args(["-c", "import mcp, pyourls3, yourls"]));
-                ensure!(imported.is_ok(), "Python lacks the clients: `pip install yourls pyourls3 'mcp<2'`");
+                let imported = tools::run(
+                    tools::python().args(["-c", "import mcp, pyourls3, standardwebhooks, yourls"]),
+                );
+                ensure!(
+                    imported.is_ok(),
+                    "Python lacks the clients: `pip install yourls pyourls3 standardwebhooks 'mcp<2'`"
+                );
                 Ok(())
             }
             Chromium if is_given("FIRN_TEST_CHROMIUM") => Ok(()),

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::terms::{BLANK, DOMAIN_TAG, MISS_TAG, TermId, Terms};
+use siphasher::sip128::SipHasher13;
+
+use super::terms::{BLANK, DOMAIN_TAG, MISS_TAG, NOTE_TAG, TermId, Terms};
 use super::wire::{self, Malformed, Put, Reader};
 use super::{DIMENSIONS, Dimension, Quarter};
 use crate::{Domain, Id, UnixMillis};
@@ -56,6 +58,20 @@ impl Row {
     #[inline]
     pub fn quarter(&self) -> Quarter {
         Quarter::of(self.at)
+    }
+
+    /// 48 bits of the time, and 80 of a digest. It is handed out, so it can never change.
+    #[inline]
+    pub fn id(&self) -> u128 {
+        let words =
+            [self.at.0 as u64, self.link.get(), self.visitor, self.serial.into()].map(u64::to_le_bytes);
+        (self.at.0 as u128) << 80 | SipHasher13::new().hash(words.as_flattened()).as_u128() >> 48
+    }
+
+    /// Rows of one block have the same value exactly if they have the same term for it.
+    #[inline]
+    pub fn term(&self, dimension: Dimension) -> TermId {
+        self.values[dimension as usize]
     }
 }
 
@@ -119,6 +135,16 @@ impl Block {
 
     /// Some of its rows, with only the terms that they use.
     pub fn encode(&self, rows: &[Row]) -> Vec<u8> {
+        self.encode_noted(rows, &[])
+    }
+
+    /// What [`Block::encode_noted`] was given, in a block that was just decoded.
+    pub fn note(&self) -> &[u8] {
+        self.terms.term(self.terms.len() as TermId - 1).strip_prefix(&[NOTE_TAG]).unwrap_or_default()
+    }
+
+    /// [`Block::encode`], with bytes of the caller's own beside the rows.
+    pub fn encode_noted(&self, rows: &[Row], note: &[u8]) -> Vec<u8> {
         let (mut theirs, mut used) = (vec![BLANK; self.terms.len()], Vec::new());
         let mut body = Vec::with_capacity(rows.len() * 48);
         let (mut at, mut link) = (0, 0);
@@ -142,7 +168,7 @@ impl Block {
             body.extend_from_slice(&row.serial.to_le_bytes());
         }
         let mut raw = Vec::with_capacity(body.len() + used.len() * 16);
-        self.terms.encode(&used, &mut raw);
+        self.terms.encode(&used, note, &mut raw);
         raw.extend_from_slice(&body);
         wire::pack(&raw)
     }

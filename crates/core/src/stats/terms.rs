@@ -1,5 +1,5 @@
 //! A dictionary, so that rows and counts deal in small numbers. A term is a tag byte and then a text; the tag is a
-//! dimension's number or one of the two below.
+//! dimension's number or one of those below.
 
 use std::hash::BuildHasher;
 
@@ -11,6 +11,8 @@ pub type TermId = u32;
 pub(super) const BLANK: TermId = 0;
 pub(super) const MISS_TAG: u8 = 64;
 pub(super) const DOMAIN_TAG: u8 = 65;
+/// No row refers to such a term, so the first release passes over it.
+pub(super) const NOTE_TAG: u8 = 66;
 
 #[derive(Clone)]
 pub(super) struct Terms {
@@ -90,10 +92,13 @@ impl Terms {
         }
     }
 
-    /// `ids` become 1, 2 and so on.
-    pub fn encode(&self, ids: &[TermId], out: &mut Vec<u8>) {
-        out.put_number(ids.len() as u64);
+    /// `ids` become 1, 2 and so on. A note that is not empty becomes the last term.
+    pub fn encode(&self, ids: &[TermId], note: &[u8], out: &mut Vec<u8>) {
+        out.put_number(ids.len() as u64 + u64::from(!note.is_empty()));
         ids.iter().for_each(|&id| out.put_bytes(self.term(id)));
+        if !note.is_empty() {
+            out.put_bytes(&[&[NOTE_TAG], note].concat());
+        }
     }
 
     pub fn decode(reader: &mut Reader<'_>) -> Result<Self, Malformed> {

@@ -8,11 +8,11 @@ use crate::Destination;
 pub const SCAN_KEY: &str = "qr";
 
 /// Still encoded.
-pub(super) fn pairs(query: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn pairs(query: &str) -> impl Iterator<Item = &str> {
     query.split('&').filter(|pair| !pair.is_empty())
 }
 
-pub(super) fn key(pair: &str) -> Cow<'_, str> {
+pub(crate) fn key(pair: &str) -> Cow<'_, str> {
     form_urlencoded::parse(pair.as_bytes()).next().map(|(key, _)| key).unwrap_or_default()
 }
 

@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 
 use super::location;
 use super::rules::{self, Visitor};
+use crate::conversion::TokenKey;
 use crate::link::{RedirectStatus, State};
 use crate::{Destination, Id, Link, UnixMillis};
 
@@ -61,7 +62,8 @@ impl From<Link> for Target {
             && link.max_clicks.is_none()
             && link.fallback_url.is_none()
             && link.password_hash.is_none()
-            && link.rules.is_empty();
+            && link.rules.is_empty()
+            && !link.track_conversions;
         let (url, conditional) = if is_plain {
             (link.url, None)
         } else {
@@ -84,6 +86,12 @@ impl Target {
 
     pub fn password_hash(&self) -> Option<&str> {
         self.conditional.as_ref()?.password_hash.as_deref()
+    }
+
+    /// Only while the link tracks conversions.
+    #[inline]
+    pub fn token_key(&self) -> Option<&TokenKey> {
+        self.conditional.as_ref().filter(|link| link.track_conversions)?.token_key.as_ref()
     }
 
     /// Whether a visitor must get past a password or a click limit to learn the destination.
@@ -132,7 +140,7 @@ impl Target {
     }
 
     fn max_age(&self, now: UnixMillis) -> Option<u32> {
-        if !self.status.is_permanent() || self.is_guarded() {
+        if !self.status.is_permanent() || self.is_guarded() || self.token_key().is_some() {
             return None;
         }
         let end = self.conditional.as_ref().and_then(|link| link.expires_at);

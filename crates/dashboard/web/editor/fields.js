@@ -96,6 +96,12 @@ export function linkFields(link, knownTags, place) {
     link.forward_path ?? false,
     "So /code/more leads to the destination with /more added.",
   );
+  const tracking = checkbox(
+    "track_conversions",
+    "Track conversions",
+    link.track_conversions ?? false,
+    "Adds firn_click to the destination’s address. Your site reports it with each sign-up or sale.",
+  );
 
   /** @returns {Record<string, unknown>} */
   const values = () => ({
@@ -112,6 +118,7 @@ export function linkFields(link, knownTags, place) {
     redirect_status: Number(status.value),
     forward_query: query.control.checked,
     forward_path: path.control.checked,
+    track_conversions: tracking.control.checked,
   });
   const initial = values();
   const used = link.max_clicks ? `${number(link.used_clicks ?? 0)} used so far.` : "Counted from when you set it.";
@@ -135,6 +142,13 @@ export function linkFields(link, knownTags, place) {
       "Send some visitors elsewhere, or split them for a test",
       Boolean(link.rules?.length),
       rules.element,
+    ),
+    section(
+      "chart",
+      "Conversions",
+      "Count the sign-ups and sales that it brings",
+      Boolean(link.track_conversions),
+      tracking.element,
     ),
     section("clock", "Availability", "A start, an end or a click limit", isLimited, [
       h(

@@ -20,6 +20,7 @@ const FIELDS = {
   redirect_status: "Redirect",
   forward_query: "Passes the query on",
   forward_path: "Passes the path on",
+  track_conversions: "Tracks conversions",
   password: "Password",
   rules: "Rules",
   imported_clicks: "Imported clicks",

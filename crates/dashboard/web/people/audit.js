@@ -24,6 +24,8 @@ const KINDS = [
   ["account", "Accounts"],
   ["key", "Keys"],
   ["domain", "Domains"],
+  ["webhook", "Webhooks"],
+  ["share", "Shared reports"],
 ];
 const PAGE = 100;
 

@@ -13,6 +13,7 @@ const ACCESS = [
   ["admin", "Everything"],
   ["write", "Read and edit links"],
   ["read", "Read only"],
+  ["convert", "Report conversions only"],
 ];
 
 /** @param {View} view */
@@ -36,7 +37,8 @@ const namesakes = (keys, name) =>
   ["admin", ...keys.map((key) => key.name)].filter((other) => other.toLowerCase() === name.trim().toLowerCase()).length;
 
 /** @param {Key} key @param {boolean} sharesName */
-function cells({ id, name: ownName, scopes, domains, created_at, created_by, last_used_at, expires_at }, sharesName) {
+function cells(key, sharesName) {
+  const { id, name: ownName, scopes, converts, domains, created_at, created_by, last_used_at, expires_at } = key;
   const name = sharesName ? `${ownName} (ID ${id})` : ownName;
   const isOwn = id === session.me.id;
   const warning = isOwn
@@ -45,7 +47,9 @@ function cells({ id, name: ownName, scopes, domains, created_at, created_by, las
   const hasExpired = expires_at && new Date(expires_at) <= new Date();
   return [
     h("div", "line wraps", h("strong", null, name), isOwn && h("span", "badge info", "Yours")),
-    ACCESS.find(([scope]) => scopes.some((held) => held === scope))?.[1],
+    converts && scopes.join() === "read"
+      ? "Read, and report conversions"
+      : ACCESS.find(([scope]) => [...scopes, converts && "convert"].includes(scope))?.[1],
     domains?.join(", ") ?? "All",
     [date(created_at), created_by && h("div", "hint", `by ${created_by}`)],
     last_used_at ? ago(last_used_at) : h("span", "hint", "Not seen"),

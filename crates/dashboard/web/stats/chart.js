@@ -5,7 +5,8 @@ import { fill, h, svg } from "../ui/dom.js";
 
 /** @typedef {import("./range.js").Interval} Interval */
 /** @typedef {import("./series.js").Period} Period */
-/** @typedef {{ points: Period[], earlier: Period[], interval: Interval, zone: string, isRunning: boolean }} Series */
+/** With `names`, `earlier` is another link or tag in the same period.
+ * @typedef {{ points: Period[], earlier: Period[], interval: Interval, zone: string, isRunning: boolean, names?: string[] }} Series */
 
 const MARGIN = { top: 12, right: 8, bottom: 28, left: 40 };
 const ROOM_FOR_A_LABEL = 84;
@@ -50,6 +51,8 @@ export function chart(signal) {
   function draw() {
     if (!element.clientWidth) return;
     scale = scaleOf(series, element.clientWidth, element.clientHeight);
+    // So that it shrinks to the paper, for which it is not drawn again.
+    picture.setAttribute("viewBox", `0 0 ${element.clientWidth} ${element.clientHeight}`);
     fill(picture, axes(series, scale), lines(series, scale), cursor);
     point(pointed);
   }
@@ -69,7 +72,7 @@ export function chart(signal) {
       h(
         "p",
         null,
-        h("span", style, nameOf(period, series, period === earlier)),
+        h("span", style, series.names?.[Number(period === earlier)] ?? nameOf(period, series, period === earlier)),
         h("strong", null, count(period.clicks, "click")),
       );
     fill(
@@ -77,8 +80,16 @@ export function chart(signal) {
       svg("path", { class: "guide", d: `M${x} ${MARGIN.top}V${scale.y(0)}` }),
       svg("circle", { cx: x, cy: scale.y(own.clicks), r: 4.5 }),
     );
-    fill(readOut, row("legend", own), earlier && row("legend earlier", earlier));
-    element.ariaValueText = `${nameOf(own, series)}: ${count(own.clicks, "click")}${earlier ? `, and ${earlier.clicks} in the period before` : ""}`;
+    fill(
+      readOut,
+      series.names && h("p", "hint", nameOf(own, series)),
+      row("legend", own),
+      earlier && row("legend earlier", earlier),
+    );
+    const other = earlier
+      ? `, and ${earlier.clicks} ${series.names ? `for ${series.names[1]}` : "in the period before"}`
+      : "";
+    element.ariaValueText = `${nameOf(own, series)}: ${count(own.clicks, "click")}${other}`;
     const left = x + 14 + readOut.offsetWidth < element.clientWidth ? x + 14 : x - 14 - readOut.offsetWidth;
     const top = scale.y(own.clicks) < 100 ? scale.y(0) - readOut.offsetHeight - 8 : 8;
     readOut.style.translate = `${Math.max(0, Math.round(left))}px ${Math.round(top)}px`;

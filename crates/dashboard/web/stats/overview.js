@@ -6,7 +6,7 @@ import { notice } from "../ui/states.js";
 import { chart } from "./chart.js";
 
 /** @type {[label: string, meaning: string, figure: (stats: Stats) => number][]} */
-const FIGURES = [
+export const FIGURES = [
   ["Clicks", "Redirects that were answered to people", (stats) => stats.clicks],
   ["Visitors", "Different people, counted anew each day", (stats) => stats.visitors],
   [

@@ -8,16 +8,16 @@ import { scopeFilters } from "../links/scope.js";
 import { fill, h } from "../ui/dom.js";
 import { pageHead } from "../ui/layout.js";
 import { empty, failure, skeleton } from "../ui/states.js";
+import { conversions } from "./conversions.js";
 import { exportMenu } from "./export.js";
+import { moreMenu } from "./more.js";
 import { overview } from "./overview.js";
 import { panels } from "./panels.js";
+import { restAfter } from "./refresh.js";
 import { loadReport } from "./report.js";
 import { filterChips, rangePicker } from "./toolbar.js";
 import { viewOf } from "./view.js";
 
-const REFRESH_MS = 5000;
-/** A slow report waits this many times as long as it took, so that an open tab cannot keep the store busy. */
-const REST_FACTOR = 20;
 /** After this long with no answer, the figures are no longer called live. */
 const LATE_MS = 3000;
 
@@ -27,7 +27,7 @@ export async function statsPage(view) {
   const scope = link ? undefined : scopeFilters();
   if (scope) tagNames(view.signal).then(scope.setTags, () => scope.setTags([]));
   const [picker, chips] = [rangePicker(), h("div", "filters")];
-  const [summary, lists] = [overview(view.signal), panels()];
+  const [summary, results, lists] = [overview(view.signal), conversions(), panels()];
   const [body, live] = [h("div", "report", skeleton(5)), h("span", "live")];
   const nextSignal = latestOnly(view.signal);
   /** @type {import("./report.js").Report | undefined} */
@@ -68,8 +68,9 @@ export async function statsPage(view) {
       try {
         shown = await loadReport(viewOf(query), signal);
         summary.show(shown);
+        results.show(shown);
         lists.show(shown);
-        if (!summary.element.parentNode) fill(body, summary.element, lists.element);
+        if (!summary.element.parentNode) fill(body, summary.element, results.element, lists.element);
         setLive("Live");
       } catch (error) {
         if (isAbort(error)) return;
@@ -90,7 +91,7 @@ export async function statsPage(view) {
         clearTimeout(late);
       }
       body.ariaBusy = null;
-      await pause(Math.max(REFRESH_MS, Math.min(60_000, REST_FACTOR * (performance.now() - started))));
+      await restAfter(started);
     }
   }
 
@@ -114,13 +115,10 @@ export async function statsPage(view) {
         "actions apart-left",
         live,
         exportMenu(() => viewOf(new URLSearchParams(location.search))),
+        moreMenu(),
       ),
     ),
     chips,
     body,
   ];
 }
-
-/** It ends only while the tab can be seen, since a hidden one gets no frames. @param {number} milliseconds */
-const pause = (milliseconds) =>
-  new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), milliseconds));

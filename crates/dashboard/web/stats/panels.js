@@ -79,7 +79,7 @@ function breakdown(dimension, stats) {
 }
 
 /** The first domain goes without saying. @param {{ domain: string, code: string }} link */
-const nameOf = ({ domain, code }) => `${domain === session.domains[0]?.name ? "" : domain}/${code}`;
+export const nameOf = ({ domain, code }) => `${domain === session.domains[0]?.name ? "" : domain}/${code}`;
 
 /** @param {LinkTotal} link */
 const linkBar = (link) => ({
@@ -101,3 +101,23 @@ const missBar = (miss) => ({
       ? href("new", { code: miss.code, domain: miss.domain })
       : undefined,
 });
+
+/** A card for one breakdown, in which nothing leads anywhere. It is hidden while nothing is known.
+ * @param {string} dimension @param {string} [whose] */
+export function plainPanel(dimension, whose) {
+  const { label } = DIMENSIONS[dimension];
+  const hue = GROUPS.find(([, , dimensions]) => dimensions.includes(dimension))?.[1] ?? 255;
+  const card = barCard(whose ? `${label} of ${whose}` : label, whose ?? "Clicks", hue);
+  return {
+    element: card.element,
+    /** @param {Stats} stats */
+    show(stats, always = false) {
+      const { bars, total, credit } = breakdown(dimension, stats);
+      const shares = stats.breakdowns[/** @type {keyof Stats["breakdowns"]} */ (dimension)];
+      const isTelling = always || shares.some(({ value }) => !["unknown", "default", "link"].includes(value));
+      card.show(
+        isTelling ? [{ tab: label, bars: bars.map((bar) => ({ ...bar, address: undefined })), total, credit }] : [],
+      );
+    },
+  };
+}

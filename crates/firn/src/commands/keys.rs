@@ -49,8 +49,8 @@ enum Action {
 struct NewKey {
     /// What it is for. A link's history shows it
     name: String,
-    /// What it may do. Each scope includes those before it [default: write]
-    #[arg(long = "scope", alias = "scopes", value_delimiter = ',', value_parser = ["read", "write", "admin"])]
+    /// What it may do. write includes read and convert, and admin includes all [default: write]
+    #[arg(long = "scope", alias = "scopes", value_delimiter = ',', value_parser = ["read", "convert", "write", "admin"])]
     scopes: Option<Vec<String>>,
     /// Hold it to this domain; repeat it for more [default: every domain]
     #[arg(long = "domain", value_name = "DOMAIN", value_delimiter = ',')]
@@ -79,11 +79,11 @@ impl Keys {
             }
             Action::List => self.output.show(&client()?.list_all("/keys").await?, |page| {
                 let fields = ["id", "name", "scopes", "domains", "expires_at", "created_by", "last_used_at"];
-                listing(
-                    &page.items,
-                    &fields,
-                    "No keys but the admin key. Make one with `firn keys create NAME`.",
-                )
+                let mut keys = page.items.clone();
+                for key in keys.iter_mut().filter(|key| key["converts"] == true) {
+                    key["scopes"].as_array_mut().into_iter().for_each(|scopes| scopes.push("convert".into()));
+                }
+                listing(&keys, &fields, "No keys but the admin key. Make one with `firn keys create NAME`.")
             }),
             Action::Create(mut new) => {
                 if let Some(secret) = new.secret.as_mut().filter(|secret| *secret == "-") {

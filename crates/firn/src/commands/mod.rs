@@ -4,6 +4,8 @@ mod admin_key;
 mod audit;
 mod backup;
 mod blocked;
+mod clicks;
+mod conversions;
 mod dead_letters;
 mod demo;
 mod domains;
@@ -20,8 +22,10 @@ mod restore;
 mod secrets;
 mod serve;
 mod shards;
+mod shares;
 mod shorten;
 mod stats;
+mod webhooks;
 mod workspaces;
 
 use anyhow::Result;
@@ -47,6 +51,14 @@ enum Command {
     Links(links::Links),
     /// Show the clicks of a link, a tag, a domain or everything
     Stats(stats::Stats),
+    /// Print each click once, for a pipeline or a warehouse
+    Clicks(clicks::Clicks),
+    /// Report a sign-up, a sale or a refund, and connect Stripe
+    Conversions(conversions::Conversions),
+    /// Share the report of a link or a tag, with someone who has no account
+    Shares(shares::Shares),
+    /// Have events sent to a program, to Slack or to Discord
+    Webhooks(webhooks::Webhooks),
     /// Bring links in from a file
     Import(import::Import),
     /// Write every link as CSV or JSON Lines
@@ -105,6 +117,10 @@ impl Cli {
             Command::Shorten(command) => block_on(command.run()),
             Command::Links(command) => block_on(command.run()),
             Command::Stats(command) => block_on(command.run()),
+            Command::Clicks(command) => block_on(command.run()),
+            Command::Conversions(command) => block_on(command.run()),
+            Command::Shares(command) => block_on(command.run()),
+            Command::Webhooks(command) => block_on(command.run()),
             Command::Import(command) => block_on(command.run()),
             Command::Export(command) => block_on(command.run()),
             Command::Id(command) => block_on(command.run()),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::builder::ArgPredicate;
-use firn_analytics::AnalyticsSettings;
-use firn_id_gen::{CompatibleSettings, IdGenSettings, PeopleSettings};
+use firn_analytics::{AnalyticsSettings, ConversionSettings};
+use firn_id_gen::{IdGenSettings, MoreSettings};
 use firn_redirect::RedirectSettings;
 use firn_runtime::https::{HttpsSettings, PUBLIC_HTTP};
 use firn_runtime::settings::ServerSettings;
@@ -21,13 +21,13 @@ pub struct Serve {
     #[command(flatten)]
     pub id_gen: IdGenSettings,
     #[command(flatten)]
-    pub people: PeopleSettings,
-    #[command(flatten)]
-    pub compatible: CompatibleSettings,
+    pub more: MoreSettings,
     #[command(flatten)]
     pub redirect: RedirectSettings,
     #[command(flatten)]
     pub analytics: AnalyticsSettings,
+    #[command(flatten)]
+    pub conversions: ConversionSettings,
 }
 
 impl Serve {
@@ -37,7 +37,7 @@ impl Serve {
 
     /// What is wrong between the settings.
     pub fn problems(&self) -> Vec<String> {
-        [self.https.problems(&self.server), self.id_gen.problems(), self.people.problems()].concat()
+        [self.https.problems(&self.server), self.id_gen.problems(), self.more.people.problems()].concat()
     }
 
     pub fn program(&self) -> Program {
@@ -47,15 +47,9 @@ impl Serve {
     /// They drain in this order too, so analytics is still there for redirect's last clicks.
     pub async fn start(&self, context: &Context) -> Result<Vec<Arc<dyn Service>>> {
         Ok(vec![
-            firn_id_gen::start_with(
-                context,
-                self.id_gen.clone(),
-                self.people.clone(),
-                self.compatible.clone(),
-            )
-            .await?,
+            firn_id_gen::start_with(context, self.id_gen.clone(), self.more.clone()).await?,
             firn_redirect::start(context, self.redirect.clone()).await?,
-            firn_analytics::start(context, self.analytics.clone()).await?,
+            firn_analytics::start_with(context, self.analytics.clone(), self.conversions.clone()).await?,
         ])
     }
 }

@@ -6,6 +6,7 @@ mod analytics;
 mod clients;
 mod cluster;
 mod dashboard;
+mod events;
 mod formats;
 mod https;
 mod ids;

@@ -8,6 +8,7 @@ use super::cells::Row;
 use super::dates::Dates;
 use super::remarks::Remarks;
 use super::short_link::{self, ShortLink};
+use crate::extra::Extra;
 use crate::{Details, Draft, Field, MAX_ROW_BYTES, Root, Verdict};
 
 /// Each short link of a row gets a copy of the rest of it.
@@ -37,6 +38,11 @@ impl Row<'_> {
             }
             (Err(fault), _) | (_, Err(fault)) => return alone(Verdict::Rejected(fault)),
         };
+        let tracking = self.layout.extras.iter().find(|(extra, _)| *extra == Extra::TrackConversions);
+        let track_conversions = match tracking.map(|&(_, column)| self.value_at(column, false, cell::flag)) {
+            Some(Err(fault)) => return alone(Verdict::Rejected(fault)),
+            flag => flag == Some(Ok(Some(true))),
+        };
         // A row's clicks count once, and on a link that visits can reach if it has one.
         let can_work =
             |name: &ShortLink| name.host.as_ref().is_none_or(|host| shared_by(host.as_str()).is_none());
@@ -50,7 +56,7 @@ impl Row<'_> {
                 Ok(name) => placed(Draft { imported_clicks, ..draft.clone() }, name),
                 Err(fault) => (Verdict::Rejected(fault), Details::default()),
             };
-            (old, verdict, details)
+            (old, verdict, Details { track_conversions, ..details })
         };
         names.into_iter().enumerate().map(judge).collect()
     }

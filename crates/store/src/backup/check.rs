@@ -10,12 +10,16 @@ use firn_core::{Destination, Link};
 use super::BackupError;
 use super::format::{Part, damaged};
 use crate::registry::Record;
+use crate::webhooks::Waiting;
 use crate::workers::IdState;
 
 /// Room for any name that Firn accepts. CQL refuses an empty key, and a very long one.
 const MAX_NAME_BYTES: usize = 1000;
 /// Several times what Firn's own hashes ask for: KiB of memory, passes and lanes.
 const MAX_HASH_COSTS: [(&str, u64); 3] = [("m", 128 << 10), ("t", 16), ("p", 16)];
+
+/// Several times what an outbox gains before its webhook is turned off.
+const MAX_EPOCHS: u64 = 1 << 20;
 
 const COSTLY_HASH: &str = "has a password hash that would take too much memory or time to check";
 
@@ -55,6 +59,32 @@ impl Check {
             Part::MovedLink(moved) => self.record(moved.value()),
             Part::KeyUse(used) => self.record(used.value()),
             Part::SigningSecret(secret) => self.record(secret.value()),
+            Part::Share(share) if !share.value().password_hash.as_deref().is_none_or(is_affordable) => {
+                Err(damaged(format!("the shared report {} {COSTLY_HASH}", share.value().id)))
+            }
+            Part::Share(share) => self.record(share.value()),
+            Part::Conversion(conversion) => self.record(conversion.value()),
+            Part::Customer(customer) => self.record(customer.value()),
+            Part::Payment(payment) => self.record(payment.value()),
+            Part::StripeSecret(secret) => self.record(secret.value()),
+            Part::Webhook(webhook) => self.record(webhook.value()),
+            Part::WebhookProgress(progress) => {
+                let progress = progress.value();
+                match progress.open_epoch.checked_sub(progress.first_epoch) {
+                    Some(..=MAX_EPOCHS) if progress.open_epoch < 1 << 47 => self.record(progress),
+                    _ => Err(damaged(format!(
+                        "the outbox of the webhook {} is out of order",
+                        progress.webhook
+                    ))),
+                }
+            }
+            Part::WaitingEvent(row) => {
+                let is_event = serde_json::from_str::<Waiting>(&row.body).is_ok();
+                (is_event && row.group.starts_with("outbox/") && is_name(&row.group) && is_name(&row.name))
+                    .then_some(())
+                    .ok_or_else(|| damaged("an event that waits for a webhook cannot be read"))
+            }
+            Part::PurgedVersions(versions) => self.record(versions.value()),
             Part::Audit(entry) => is_name(entry.value().workspace.as_str())
                 .then_some(())
                 .ok_or_else(|| damaged("an entry of the audit log names no workspace")),

@@ -6,10 +6,13 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use firn_core::audit::AuditEntry;
 use firn_core::block_list::BlockListPart;
+use firn_core::conversion::Conversion;
 use firn_core::domain::{BlockedHost, DomainRecord};
 use firn_core::key::OwnedKey;
 use firn_core::link::Tag;
 use firn_core::person::{Invitation, Person};
+use firn_core::share::Share;
+use firn_core::webhook::Webhook;
 use firn_core::workspace::WorkspaceRecord;
 use firn_core::{Link, UnixMillis};
 use flate2::Compression;
@@ -21,13 +24,17 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::BackupError;
+use crate::conversions::{Customer, Payment, StripeSecret};
 use crate::document::{Document, Readable};
+use crate::groups::GroupedRow;
 use crate::links::Event;
 use crate::registry::{KeyUse, Login, Member, MovedLink, SigningSecret};
+use crate::webhooks::{Progress, PurgedVersions};
 use crate::workers::IdState;
 
 /// Raised when an older Firn would lose something by restoring what a newer one saved.
-/// Version 2 adds block lists, shards, people and the audit log. A backup that has none of them is saved as version 1.
+/// Version 2 adds block lists, shards, people, the audit log, and all that only an audited call can make, such as webhooks.
+/// A backup that has none of them is saved as version 1.
 const VERSION: u32 = 2;
 const MIB: u64 = 1 << 20;
 const MAX_LINE_BYTES: u64 = 16 * MIB;
@@ -63,6 +70,16 @@ pub(super) enum Part<'a> {
     KeyUse(Document<KeyUse>),
     SigningSecret(Document<SigningSecret>),
     Audit(Document<AuditEntry>),
+    Share(Document<Share>),
+    Conversion(Document<Conversion>),
+    Customer(Document<Customer>),
+    Payment(Document<Payment>),
+    StripeSecret(Document<StripeSecret>),
+    Webhook(Document<Webhook>),
+    WebhookProgress(Box<Document<Progress>>),
+    /// A row of an outbox.
+    WaitingEvent(GroupedRow),
+    PurgedVersions(Document<PurgedVersions>),
     /// A chunk of the click store's own, which has its own version.
     Statistics(#[serde(serialize_with = "to_base64", deserialize_with = "from_base64")] Vec<u8>),
     Ids(IdState),

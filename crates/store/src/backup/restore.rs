@@ -64,7 +64,7 @@ impl<R: Read + Seek> Verified<R> {
         restore_id_state(store, &self.ids, now).await??;
         store.registry.set(&Restoring(self.contents)).await?;
         let (mut reader, mut links, mut bytes) = (Reader::begin(&mut self.file)?, Vec::new(), 0);
-        let (audit, mut entries) = (&store.registry.audit_log().0, Vec::new());
+        let (audit, mut entries, mut webhooks) = (&store.registry.audit_log().0, Vec::new(), Vec::new());
         while let Some(part) = reader.next()? {
             if entries.len() == ENTRIES_A_WRITE {
                 audit.append(std::mem::take(&mut entries)).await?;
@@ -91,6 +91,18 @@ impl<R: Read + Seek> Verified<R> {
                 Part::MovedLink(moved) => store.registry.restore(&moved).await?,
                 Part::KeyUse(used) => store.registry.restore(&used).await?,
                 Part::SigningSecret(secret) => store.registry.restore(&secret).await?,
+                Part::Share(share) => store.registry.restore(&share).await?,
+                Part::Conversion(conversion) => {
+                    store.registry.restore(&conversion).await?;
+                    store.registry.list_conversion(conversion.value()).await?;
+                }
+                Part::Customer(customer) => store.registry.restore(&customer).await?,
+                Part::Payment(payment) => store.registry.restore(&payment).await?,
+                Part::StripeSecret(secret) => store.registry.restore(&secret).await?,
+                Part::Webhook(webhook) => webhooks.push(webhook),
+                Part::WebhookProgress(progress) => store.registry.restore(&*progress).await?,
+                Part::WaitingEvent(row) => store.registry.groups.put(vec![row]).await?,
+                Part::PurgedVersions(versions) => store.registry.restore(&versions).await?,
                 Part::Audit(entry) => entries.push(entry),
                 Part::Statistics(chunk) => store.clicks.restore(chunk).await?,
                 Part::Ids(_) | Part::End(_) => {}
@@ -98,6 +110,10 @@ impl<R: Read + Seek> Verified<R> {
         }
         insert(store, links).await?;
         audit.append(entries).await?;
+        // Last, since a server that is running begins to send at once.
+        for webhook in &webhooks {
+            store.registry.restore(webhook).await?;
+        }
         Ok(store.registry.remove::<Restoring>(RESTORING).await.map(drop)?)
     }
 }

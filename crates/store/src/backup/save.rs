@@ -10,8 +10,10 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use super::format::{Part, SavedEvent, SavedLink, Writer};
 use super::{BackupError, Contents};
 use crate::document::{self, Document, Readable};
+use crate::groups::GroupedRow;
 use crate::links::Event;
 use crate::registry::Record;
+use crate::webhooks::Progress;
 use crate::workers::save_id_state;
 use crate::{Result, Store, StoreError};
 
@@ -64,6 +66,13 @@ pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, Backu
         add_all(store, &mut writer, &mut left_out, Part::KeyUse).await?;
         add_all(store, &mut writer, &mut left_out, Part::SigningSecret).await?;
     }
+    add_all(store, &mut writer, &mut left_out, Part::Share).await?;
+    add_all(store, &mut writer, &mut left_out, Part::Conversion).await?;
+    add_all(store, &mut writer, &mut left_out, Part::Customer).await?;
+    add_all(store, &mut writer, &mut left_out, Part::Payment).await?;
+    add_all(store, &mut writer, &mut left_out, Part::StripeSecret).await?;
+    // Before the clicks, so that no cursor is ahead of them.
+    add_webhooks(store, &mut writer, &mut left_out).await?;
     let mut chunks = store.clicks.backup();
     while let Some(chunk) = chunks.try_next().await? {
         writer.add(Part::Statistics(chunk))?;
@@ -113,6 +122,30 @@ async fn add_teams(
         }
     }
     Ok(())
+}
+
+async fn add_webhooks(
+    store: &Store,
+    writer: &mut Writer<impl Write>,
+    left_out: &mut Vec<String>,
+) -> Result<(), BackupError> {
+    add_all(store, writer, left_out, Part::Webhook).await?;
+    for stored in records::<Progress>(store, left_out).await? {
+        let Progress { webhook, first_epoch, open_epoch, .. } = *stored.value();
+        let unheld = stored.edited(&Progress { holder: None, ..stored.value().clone() })?;
+        writer.add(Part::WebhookProgress(Box::new(Document::read(unheld)?)))?;
+        for group in (first_epoch..=open_epoch).map(|epoch| store.registry.outbox(webhook).group(epoch)) {
+            let mut written = Ok(());
+            let add = |name: &str, body: &str| {
+                let row = GroupedRow { group: group.clone(), name: name.into(), body: body.into() };
+                written = writer.add(Part::WaitingEvent(row));
+                written.is_ok()
+            };
+            store.registry.groups.each(&group, "", add).await?;
+            written?;
+        }
+    }
+    add_all(store, writer, left_out, Part::PurgedVersions).await
 }
 
 async fn records<T: Record>(store: &Store, left_out: &mut Vec<String>) -> Result<Vec<Document<T>>> {

@@ -5,6 +5,7 @@ mod query;
 
 use async_trait::async_trait;
 use firn_core::{Code, Domain, Id, Link, LinkKey, Workspace};
+use futures_util::future::join_all;
 use futures_util::{Stream, stream};
 
 pub use history::{Action, Event, FieldChange};
@@ -36,6 +37,20 @@ pub trait LinkStore: Send + Sync {
 
     /// A tombstone too.
     async fn get_by_id(&self, id: Id) -> Result<Option<Link>>;
+
+    /// [`LinkStore::get_by_id`] for many, in no order and without those that cannot be read.
+    async fn get_by_ids(&self, ids: &[Id]) -> Result<Vec<Link>> {
+        let mut links = Vec::new();
+        for ids in ids.chunks(32) {
+            for found in join_all(ids.iter().map(|&id| self.get_by_id(id)).collect::<Vec<_>>()).await {
+                match found {
+                    Err(crate::StoreError::Corrupt(_)) => {}
+                    found => links.extend(found?),
+                }
+            }
+        }
+        Ok(links)
+    }
 
     /// The links with a chosen code that equals `code` in any letter case, tombstones included. At most two, which
     /// is enough to tell that no single one fits.

@@ -17,11 +17,15 @@ pub use self::keys::{KeyUse, SigningSecret};
 pub use self::people::{Login, Member, MovedLink};
 use crate::audit::{AuditLog, AuditTable};
 use crate::document::{self, Document, Readable};
+use crate::groups::GroupTable;
 use crate::topology::{Site, Topology};
+use crate::webhooks::Subscribers;
 use crate::{Result, StoreError, Swap};
 
 /// Its serde form is stored, so fields are only ever added, with defaults.
 pub trait Record: Serialize + DeserializeOwned + Send + Sync {
+    /// One that ends with a slash is for records that are many, or often written. On CQL each has a partition of its
+    /// own, so listing them takes a read for each.
     const KIND: &'static str;
     const CACHED: Cached = Cached::Never;
     /// How many are read from the store at once.
@@ -94,6 +98,11 @@ pub(crate) trait RecordTable: RecordStore {
         self.get(kind, name).await
     }
 
+    /// Whether other processes may write too.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
     /// How many reads have been answered from this region's copy alone.
     fn stale_reads(&self) -> u64 {
         0
@@ -106,17 +115,27 @@ pub(crate) trait RecordTable: RecordStore {
 
 #[derive(Clone)]
 pub struct Registry {
-    table: Arc<dyn RecordTable>,
+    pub(crate) table: Arc<dyn RecordTable>,
     audit: AuditLog,
+    pub(crate) groups: Arc<dyn GroupTable>,
+    /// The same rows, as far as this region has them.
+    pub(crate) nearby_groups: Arc<dyn GroupTable>,
+    pub(crate) subscribers: Arc<Subscribers>,
     /// Keeps this process's writers of the change log from racing each other.
     log_turn: Arc<tokio::sync::Mutex<()>>,
     pub(crate) topology: Arc<parking_lot::Mutex<Arc<Topology>>>,
 }
 
 impl Registry {
-    pub(crate) fn over(table: impl RecordTable + 'static, audit: impl AuditTable + 'static) -> Self {
+    pub(crate) fn over(
+        table: impl RecordTable + 'static,
+        audit: impl AuditTable + 'static,
+        groups: Arc<dyn GroupTable>,
+        nearby_groups: Arc<dyn GroupTable>,
+    ) -> Self {
         let (table, audit) = (Arc::new(table), AuditLog(Arc::new(audit)));
-        Self { table, audit, log_turn: Arc::default(), topology: Arc::default() }
+        let (log_turn, topology, subscribers) = Default::default();
+        Self { table, audit, groups, nearby_groups, subscribers, log_turn, topology }
     }
 
     pub fn audit_log(&self) -> &AuditLog {

@@ -4,6 +4,7 @@ use firn_core::block_list::BlockListPart;
 use firn_core::domain::{BlockedHost, DomainRecord, OwnedDomain};
 use firn_core::key::{ApiKey, OwnedKey};
 use firn_core::link::Tag;
+use firn_core::share::Share;
 use serde_json::Value;
 
 use super::{Cached, Record};
@@ -88,5 +89,12 @@ impl Record for BlockListPart {
     const PAGE: usize = 8;
     fn name(&self) -> String {
         Self::name_of(&self.list, self.number)
+    }
+}
+
+impl Record for Share {
+    const KIND: &'static str = "share";
+    fn name(&self) -> String {
+        Self::name_of(&self.workspace, self.id)
     }
 }

@@ -7,6 +7,7 @@ mod clicks;
 mod combiner;
 mod connect;
 mod cql;
+mod groups;
 mod links;
 mod reach;
 mod registry;
@@ -22,6 +23,7 @@ pub use address::StoreUrl;
 pub(crate) use cql::Cql;
 pub use schema::{Replication, copies, finish_upgrade, migrate, upgrade_is_finished};
 
+use self::groups::CqlGroups;
 use crate::registry::Registry;
 use crate::{OpenError, Store};
 
@@ -35,7 +37,9 @@ pub async fn open(url: &StoreUrl) -> Result<Store, OpenError> {
         );
     }
     let cql = Cql::new(session, url);
-    let registry = Registry::over(registry::CqlRecords::new(cql.clone()), audit::CqlAudit::new(cql.clone()));
+    let (records, audit) = (registry::CqlRecords::new(cql.clone()), audit::CqlAudit::new(cql.clone()));
+    let registry =
+        Registry::over(records, audit, Arc::new(CqlGroups::new(&cql)), Arc::new(CqlGroups::nearby(&cql)));
     registry.topology().await.map_err(|error| OpenError::unavailable(url, error))?;
     Ok(Store {
         links: Arc::new(links::CqlLinks::new(cql.clone(), is_finished)),

@@ -1,15 +1,20 @@
 //! The registry on CQL. It is read by majority, and from this region's copy while there is none.
+//!
+//! A kind is one partition, unless it is *spread*. Each record then has its own, and a group lists their names.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::future::try_join_all;
 use scylla::serialize::row::SerializeRow;
 
 use super::Cql;
 use super::cql::OwnedRow;
+use super::groups::CqlGroups;
 use super::schema::has_older_writers;
+use crate::groups::{GroupTable, GroupedRow};
 use crate::registry::{RecordStore, RecordTable, Stored};
 use crate::topology::Site;
 use crate::{Result, Swap};
@@ -17,16 +22,26 @@ use crate::{Result, Swap};
 /// Until the store has noticed that the other regions are away, it waits seconds for them.
 const ONE_WITHIN: Duration = Duration::from_secs(1);
 const MANY_WITHIN: Duration = Duration::from_secs(60);
+const READS_AT_ONCE: usize = 64;
 const SELECT_ONE: &str = "SELECT record, revision FROM records WHERE kind = ? AND name = ?";
 
 pub(super) struct CqlRecords {
     cql: Cql,
+    names: CqlGroups,
     stale_reads: AtomicU64,
+}
+
+fn is_spread(kind: &str) -> bool {
+    kind.ends_with('/')
+}
+
+fn partition(kind: &str, name: &str) -> String {
+    [kind, if is_spread(kind) { name } else { "" }].concat()
 }
 
 impl CqlRecords {
     pub fn new(cql: Cql) -> Self {
-        Self { cql: cql.majority(), stale_reads: AtomicU64::new(0) }
+        Self { names: CqlGroups::new(&cql), cql: cql.majority(), stale_reads: AtomicU64::new(0) }
     }
 
     async fn rows<R: OwnedRow>(
@@ -45,6 +60,26 @@ impl CqlRecords {
         self.stale_reads.fetch_add(1, SeqCst);
         self.cql.nearby().rows("SELECT records", select, &values).await
     }
+
+    async fn spread_page(
+        &self,
+        kind: &'static str,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<(String, String)>> {
+        let (mut records, mut after) = (Vec::new(), after.to_owned());
+        while records.len() < limit {
+            let names = self.names.page(kind, &after, READS_AT_ONCE.min(limit - records.len())).await?;
+            let Some((last, _)) = names.last() else { break };
+            after.clone_from(last);
+            let reads: Vec<_> = names.iter().map(|(name, _)| self.get_current(kind, name)).collect();
+            let found = try_join_all(reads).await?;
+            records.extend(
+                names.into_iter().zip(found).filter_map(|((name, _), row)| Some((name, row?.record))),
+            );
+        }
+        Ok(records)
+    }
 }
 
 #[async_trait]
@@ -56,7 +91,7 @@ impl RecordStore for CqlRecords {
     }
 
     async fn get(&self, kind: &'static str, name: &str) -> Result<Option<Stored<String>>> {
-        Ok(self.rows(SELECT_ONE, (kind, name), ONE_WITHIN).await?.pop().map(stored))
+        Ok(self.rows(SELECT_ONE, (partition(kind, name), name), ONE_WITHIN).await?.pop().map(stored))
     }
 
     async fn swap(
@@ -66,6 +101,11 @@ impl RecordStore for CqlRecords {
         old: Option<i64>,
         new: Option<Stored<String>>,
     ) -> Result<Swap> {
+        let partition = &partition(kind, name);
+        if is_spread(kind) && old.is_none() {
+            // First: a name that leads nowhere is skipped, and a record with none would be in no backup.
+            self.names.put(vec![GroupedRow::new(kind, name, &())?]).await?;
+        }
         let attempt = || async {
             let current = self.get_current(kind, name).await?.map(|row| row.revision);
             if current != old {
@@ -76,30 +116,33 @@ impl RecordStore for CqlRecords {
                 (None, Some(row)) => {
                     let insert = "INSERT INTO records (kind, name, revision, record) VALUES (?, ?, ?, ?) IF NOT EXISTS";
                     self.cql
-                        .write_if("INSERT records", insert, (kind, name, row.revision, &row.record))
+                        .write_if("INSERT records", insert, (partition, name, row.revision, &row.record))
                         .await?
                 }
                 (Some(old), Some(row)) => {
                     let update = "UPDATE records SET revision = ?, record = ? WHERE kind = ? AND name = ? IF revision = ?";
                     self.cql
-                        .write_if("UPDATE records", update, (row.revision, &row.record, kind, name, old))
+                        .write_if("UPDATE records", update, (row.revision, &row.record, partition, name, old))
                         .await?
                 }
                 (Some(old), None) => {
                     let delete = "DELETE FROM records WHERE kind = ? AND name = ? IF revision = ?";
-                    self.cql.write_if("DELETE records", delete, (kind, name, old)).await?
+                    self.cql.write_if("DELETE records", delete, (partition, name, old)).await?
                 }
             };
             Ok(applied.then_some(Swap::Done))
         };
-        // Conditional writes contend by partition, and a kind is one.
-        self.cql.until_decided(("records", kind), attempt).await
+        // Conditional writes contend by partition.
+        self.cql.until_decided(("records", partition), attempt).await
     }
 }
 
 #[async_trait]
 impl RecordTable for CqlRecords {
     async fn page(&self, kind: &'static str, after: &str, limit: usize) -> Result<Vec<(String, String)>> {
+        if is_spread(kind) {
+            return self.spread_page(kind, after, limit).await;
+        }
         let select = "SELECT name, record FROM records WHERE kind = ? AND name > ? LIMIT ?";
         self.rows(select, (kind, after, limit as i32), MANY_WITHIN).await
     }
@@ -115,7 +158,11 @@ impl RecordTable for CqlRecords {
     }
 
     async fn get_current(&self, kind: &'static str, name: &str) -> Result<Option<Stored<String>>> {
-        Ok(self.cql.row("SELECT records", SELECT_ONE, (kind, name)).await?.map(stored))
+        Ok(self.cql.row("SELECT records", SELECT_ONE, (partition(kind, name), name)).await?.map(stored))
+    }
+
+    fn is_shared(&self) -> bool {
+        true
     }
 
     fn stale_reads(&self) -> u64 {

@@ -40,6 +40,7 @@ const MIGRATIONS: &[Migration] = &[
         scripts: &[
             include_str!("../../migrations/cql/2-links.cql"),
             include_str!("../../migrations/cql/2-audit.cql"),
+            include_str!("../../migrations/cql/2-groups.cql"),
         ],
     },
 ];

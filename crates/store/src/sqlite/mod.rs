@@ -4,6 +4,7 @@
 mod audit;
 mod clicks;
 mod db;
+mod groups;
 mod links;
 mod registry;
 mod schema;
@@ -37,7 +38,9 @@ pub fn in_memory() -> Result<Store, OpenError> {
 }
 
 fn assemble(main: Db, clicks: Db) -> Store {
-    let registry = Registry::over(registry::SqliteRecords(main.clone()), audit::SqliteAudit(main.clone()));
+    let groups = Arc::new(groups::SqliteGroups(main.clone()));
+    let (records, audit) = (registry::SqliteRecords(main.clone()), audit::SqliteAudit(main.clone()));
+    let registry = Registry::over(records, audit, groups.clone(), groups);
     let shards = clicks::SqliteShards { db: clicks.in_background(), registry: registry.clone() };
     Store {
         links: Arc::new(links::SqliteLinks::new(main.clone())),

@@ -31,6 +31,7 @@ pub(super) const MAIN: &[Migration] = &[
         scripts: &[
             include_str!("../../migrations/sqlite/2-links.sql"),
             include_str!("../../migrations/sqlite/2-audit.sql"),
+            include_str!("../../migrations/sqlite/2-groups.sql"),
         ],
         then: super::links::rows::index_for_version_2,
     },

@@ -8,6 +8,7 @@ mod etcd;
 mod network;
 mod pebble;
 mod rabbitmq;
+mod receiver;
 mod relay;
 pub mod tools;
 
@@ -26,6 +27,7 @@ pub use etcd::Etcd;
 pub use network::{Network, Source};
 pub use pebble::Pebble;
 pub use rabbitmq::{RabbitMq, TestBroker};
+pub use receiver::{Received, Receiver, Reply};
 pub use relay::Relay;
 
 use crate::Process;

@@ -12,6 +12,7 @@ use firn_api::spreadsheet::no_formula;
 use firn_api::{Problem, Query, SignedIn};
 use firn_core::stats::{Block, Dimension, Kind, Row};
 use firn_core::{Code, Id, UnixMillis, Workspace};
+use firn_feed::click_id;
 use firn_store::clicks::{Position, Question};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::tz::TimeZone;
@@ -58,7 +59,9 @@ struct SingleClicks<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct SingleClick<'a> {
+pub(super) struct SingleClick<'a> {
+    /// It never changes.
+    id: String,
     at: UnixMillis,
     link_id: Id,
     domain: String,
@@ -235,6 +238,7 @@ impl Pages {
         let (domain, code) = self.place(block, row);
         let (at, link_id, bot) = (row.at, row.link, row.kind == Kind::Bot);
         SingleClick {
+            id: click_id(row),
             at,
             link_id,
             domain,
@@ -273,7 +277,8 @@ impl Pages {
         if with_header {
             let names = ["at", "link_id", "domain", "code", "bot"]
                 .into_iter()
-                .chain(Dimension::ALL.map(Dimension::name));
+                .chain(Dimension::ALL.map(Dimension::name))
+                .chain(["id"]);
             csv.write_record(names).map_err(|error| Problem::internal(&error))?;
         }
         for (row, number) in block.rows.iter().zip(1usize..) {
@@ -289,7 +294,13 @@ impl Pages {
                 (row.kind == Kind::Bot).to_string(),
             ];
             let values = Dimension::ALL.map(|dimension| block.value(row, dimension));
-            let cells: Vec<_> = own.map(Cow::from).into_iter().chain(values).map(no_formula).collect();
+            let cells: Vec<_> = own
+                .map(Cow::from)
+                .into_iter()
+                .chain(values)
+                .chain([click_id(row).into()])
+                .map(no_formula)
+                .collect();
             csv.write_record(cells.iter().map(|cell| cell.as_bytes()))
                 .map_err(|error| Problem::internal(&error))?;
             if number.is_multiple_of(256) {

@@ -1,6 +1,9 @@
 //! The statistics API.
 
 mod clicks;
+mod conversion_report;
+mod conversions;
+mod feed;
 mod links;
 mod misses;
 mod question;
@@ -8,6 +11,7 @@ mod range;
 mod ranking;
 mod reading;
 mod stats;
+mod stripe;
 
 use std::time::Duration;
 
@@ -33,18 +37,23 @@ const LOOKUPS: usize = 32;
 static REPORTS: Turns = Turns::new("reports", 4, 2, Duration::from_secs(60));
 
 #[derive(OpenApi)]
-#[openapi(modifiers(&DescribeRegions), paths(
+#[openapi(modifiers(&DescribeRegions), components(schemas(conversion_report::Converted)), paths(
     stats::get_stats,
     links::top_links,
     links::link_totals,
     misses::list_misses,
-    clicks::list_clicks
+    clicks::list_clicks,
+    feed::read_feed,
+    conversions::report_conversion,
+    stripe::take_stripe_event
 ))]
 pub(crate) struct Description;
 
 pub(crate) struct Reports {
     pub context: Context,
     pub retention: Duration,
+    pub codes: firn_feed::Codes,
+    pub conversions: crate::conversions::Conversions,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -58,11 +67,14 @@ pub(crate) struct Paging {
 
 pub(crate) fn routes() -> Routes {
     Routes::default()
-        .route(Method::GET, "/stats", Action::ReadReports, stats::get_stats)
+        .route(Method::GET, "/stats", Action::ReadSummary, stats::get_stats)
         .route(Method::GET, "/stats/top", Action::ReadReports, links::top_links)
         .route(Method::GET, "/stats/totals", Action::ReadReports, links::link_totals)
         .route(Method::GET, "/stats/misses", Action::ReadMisses, misses::list_misses)
         .route(Method::GET, "/stats/clicks", Action::ReadReports, clicks::list_clicks)
+        .route(Method::GET, "/stats/feed", Action::ReadReports, feed::read_feed)
+        .route(Method::POST, "/stats/conversions", Action::ReportConversions, conversions::report_conversion)
+        .open(Method::POST, "/stats/stripe", stripe::take_stripe_event)
 }
 
 /// The routes share groups of parameters, and serde cannot refuse an unknown field across several structs. A misspelt

@@ -1,7 +1,8 @@
 //! Whose clicks a request asks about, and which of them. It is narrowed to what the caller may read.
 
-use firn_access::{Action, Actor, Resource};
+use firn_access::{Action, Actor, Denied, Lapsed, Resource};
 use firn_api::Problem;
+use firn_core::share::{Share, SharedSubject};
 use firn_core::stats::{DIMENSIONS, Dimension, Filter, Quarter};
 use firn_core::{Domain, Link, LinkKey, UnixMillis};
 use firn_store::clicks::{Question, Subject};
@@ -13,7 +14,7 @@ use super::{Reports, given};
 
 const MAX_TAG_CHARS: usize = 100;
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Clone, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Whose {
     /// One link, on `domain` or else on the default domain.
@@ -72,7 +73,7 @@ impl Reports {
         filters: Filters,
     ) -> Result<Question, Problem> {
         Ok(Question {
-            subject: self.subject(actor, whose).await?,
+            subject: self.subject(actor, whose).await?.0,
             range: span.range(),
             filter: filters.into(),
         })
@@ -114,19 +115,54 @@ impl Reports {
             .map_err(|error| error.in_field("domain"))
     }
 
-    async fn subject(&self, actor: &Actor, whose: Whose) -> Result<Subject, Problem> {
+    /// With the link, if it is one.
+    pub(super) async fn subject(
+        &self,
+        actor: &Actor,
+        whose: Whose,
+    ) -> Result<(Subject, Option<Link>), Problem> {
+        if let Some(share) = actor.share() {
+            return self.shared_subject(share, &whose).await;
+        }
         let (links, domain, tag) = (&self.context.store.links, given(&whose.domain), given(&whose.tag));
         if let Some(code) = given(&whose.code) {
             if tag.is_some() {
                 return Err(Problem::invalid("tag", "ask for a code or for a tag, not for both"));
             }
-            return Ok(Subject::Links(vec![self.link(actor, domain, code).await?.id]));
+            let link = self.link(actor, domain, code).await?;
+            return Ok((Subject::Links(vec![link.id]), Some(link)));
         }
         let domains = self.domains(actor, Action::ReadReports, domain).await?;
         if tag.is_some_and(|tag| tag.chars().count() > MAX_TAG_CHARS) {
             return Err(Problem::invalid("tag", format!("a tag holds at most {MAX_TAG_CHARS} characters")));
         }
-        Ok(actor.clicks_on(&**links, domains, tag).await?)
+        Ok((actor.clicks_on(&**links, domains, tag).await?, None))
+    }
+
+    /// A request may name it, and nothing else.
+    async fn shared_subject(&self, share: &Share, whose: &Whose) -> Result<(Subject, Option<Link>), Problem> {
+        let links = &self.context.store.links;
+        let own = match &share.subject {
+            SharedSubject::Link(_, key) => {
+                [Some(key.code.as_str()), Some(self.context.directory.domain_name(&key.domain)), None]
+            }
+            SharedSubject::Tag(tag) => [None, None, Some(tag.as_str())],
+        };
+        let asked = [&whose.code, &whose.domain, &whose.tag].map(given);
+        if asked.into_iter().zip(own).any(|(asked, own)| asked.is_some() && asked != own) {
+            return Err(Denied::OnlyShared.into());
+        }
+        match &share.subject {
+            SharedSubject::Link(id, key) => {
+                let link =
+                    links.get(key).await?.filter(|link| link.id == *id && link.workspace == share.workspace);
+                Ok((Subject::Links(vec![*id]), Some(link.ok_or(Lapsed::NotShared)?)))
+            }
+            SharedSubject::Tag(tag) => {
+                let tagged = links.tagged_with_deleted(&share.workspace, tag).await?;
+                Ok((Subject::Links(tagged.into_iter().map(|(id, _)| id).collect()), None))
+            }
+        }
     }
 
     async fn link(&self, actor: &Actor, domain: Option<&str>, code: &str) -> Result<Link, Problem> {

@@ -85,7 +85,12 @@ impl Modify for DescribeRegions {
             }
         }
         let schemas = api.components.as_mut().map(|components| &mut components.schemas);
-        if let Some(RefOr::T(Schema::Object(report))) = schemas.and_then(|schemas| schemas.get_mut("Stats")) {
+        let Some(schemas) = schemas else { return };
+        let converted = schemas.remove("Converted");
+        if let Some(RefOr::T(Schema::Object(report))) = schemas.get_mut("Stats") {
+            if let Some(RefOr::T(Schema::Object(converted))) = converted {
+                report.properties.extend(converted.properties);
+            }
             let names = ArrayBuilder::new().items(text()).description(Some(MEANING));
             report.properties.insert("stale_regions".into(), names.into());
             report.properties.insert("places_credit".into(), Credit::schema());

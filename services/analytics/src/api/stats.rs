@@ -1,12 +1,15 @@
 //! The report: totals, a series and breakdowns.
 
 use actix_web::{HttpRequest, HttpResponse, web};
+use firn_access::Denied;
 use firn_api::{Limit, Problem, Query, SignedIn};
 use firn_core::UnixMillis;
 use firn_core::stats::{self, DIMENSIONS, Dimension, Interval, MAX_VALUES, Point, Quarter, Share};
+use firn_store::clicks::Question;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::conversion_report::Converted;
 use super::question::{Filters, Whose};
 use super::range::{Span, When};
 use super::{REPORTS, Reports, refuse_unknown};
@@ -109,6 +112,14 @@ impl From<[Vec<Share>; DIMENSIONS]> for Breakdowns {
     }
 }
 
+#[derive(Serialize)]
+struct WithConversions {
+    #[serde(flatten)]
+    stats: Stats,
+    #[serde(flatten)]
+    converted: Converted,
+}
+
 /// Report on clicks
 ///
 /// For a link, a tag, a domain or everything.
@@ -128,13 +139,20 @@ pub(super) async fn get_stats(
         lay_out(&span, shape.interval, &[])?;
     }
     let _turn = REPORTS.take(actor.id()).await?;
-    let mut question = reports.question(&actor, whose, &span, filters).await?;
+    let (subject, link) = reports.subject(&actor, whose).await?;
+    let mut question = Question { subject, range: span.range(), filter: filters.into() };
+    // Filters could narrow a report down to one visitor.
+    if actor.share().is_some() && !question.filter.is_empty() {
+        return Err(Denied::OnlyShared.into());
+    }
     let covers_from =
         if question.filter.is_empty() { None } else { Some(reports.narrow_to_kept(&mut question).await?) };
     let reading = reports.reading();
-    let mut report = reading.clicks.report(question).await?;
+    let mut report = reading.clicks.report(question.clone()).await?;
     let Layout { from, to, interval, series } = lay_out(&span, shape.interval, &report.by_quarter)?;
     let limit = shape.limit.map_or(MAX_VALUES, Limit::get);
+    let variants = report.rollup.breakdown(Dimension::Variant, report.clicks, MAX_VALUES);
+    let converted = reports.converted(&actor, &question, link, &series, &variants).await?;
     let stats = Stats {
         clicks: report.clicks,
         // An estimate can overshoot.
@@ -151,7 +169,7 @@ pub(super) async fn get_stats(
             .map(|dimension| report.rollup.breakdown(dimension, report.clicks, limit))
             .into(),
     };
-    Ok(reading.report(stats, &reports.context.settings.geo))
+    Ok(reading.report(WithConversions { stats, converted }, &reports.context.settings.geo))
 }
 
 struct Layout {

@@ -24,6 +24,8 @@ pub(super) struct KeyView {
     #[serde(skip_serializing_if = "Option::is_none")]
     key: Option<String>,
     scopes: Vec<Scope>,
+    /// It was given the scope `convert`, which `scopes` does not list.
+    converts: bool,
     #[schema(required)]
     domains: Option<Vec<String>>,
     created_at: UnixMillis,
@@ -124,6 +126,7 @@ pub(super) fn view(operations: &Operations, owned: &OwnedKey, last_used_at: Opti
         name: key.name.clone(),
         key: None,
         scopes: key.scopes.clone(),
+        converts: owned.converts,
         domains: key.domains.as_ref().map(names),
         created_at: key.created_at,
         expires_at: key.expires_at,

@@ -52,6 +52,7 @@ pub(crate) struct LinkView {
     pub redirect_status: RedirectStatus,
     pub forward_query: bool,
     pub forward_path: bool,
+    pub track_conversions: bool,
     pub has_password: bool,
     pub rules: Vec<Rule>,
     /// The total that another shortener had counted.
@@ -124,6 +125,7 @@ impl LinkView {
             redirect_status: link.redirect_status,
             forward_query: link.forward_query,
             forward_path: link.forward_path,
+            track_conversions: link.track_conversions,
             rules: link.rules,
             imported_clicks: link.imported_clicks,
         }

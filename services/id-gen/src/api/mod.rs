@@ -13,16 +13,19 @@ mod invitations;
 mod keys;
 mod link_input;
 mod link_list;
-mod link_view;
+pub(crate) mod link_view;
 mod links;
 mod members;
 mod paging;
 mod problems;
 pub(crate) mod qr;
 mod sessions;
+mod shares;
 mod sign_on;
+mod stripe;
 mod tags;
 mod upload;
+mod webhooks;
 pub(crate) mod workers;
 mod workspaces;
 
@@ -91,6 +94,33 @@ pub(crate) fn routes() -> Routes {
         .open(Method::GET, "/oidc/start", sign_on::start_sign_on)
         .open(Method::GET, "/oidc/callback", sign_on::finish_sign_on)
         .route(Method::GET, "/audit", Action::ReadAudit, audit::list_audit)
+        .route(Method::GET, "/webhooks", Action::ManageWebhooks, webhooks::list_webhooks)
+        .route(Method::POST, "/webhooks", Action::ManageWebhooks, webhooks::create_webhook)
+        .route(Method::GET, "/webhooks/{id}", Action::ManageWebhooks, webhooks::get_webhook)
+        .route(Method::PATCH, "/webhooks/{id}", Action::ManageWebhooks, webhooks::edit_webhook)
+        .route(Method::DELETE, "/webhooks/{id}", Action::ManageWebhooks, webhooks::remove_webhook)
+        .route(Method::POST, "/webhooks/{id}/secret", Action::ManageWebhooks, webhooks::rotate_secret)
+        .route(Method::POST, "/webhooks/{id}/test", Action::ManageWebhooks, webhooks::test_webhook)
+        .route(Method::GET, "/webhooks/{id}/deliveries", Action::ManageWebhooks, webhooks::list_deliveries)
+        .route(
+            Method::GET,
+            "/webhooks/{id}/deliveries/{delivery}",
+            Action::ManageWebhooks,
+            webhooks::get_delivery,
+        )
+        .route(
+            Method::POST,
+            "/webhooks/{id}/deliveries/{delivery}/resend",
+            Action::ManageWebhooks,
+            webhooks::resend_delivery,
+        )
+        .route(Method::GET, "/stripe", Action::ManageWebhooks, stripe::get_stripe)
+        .route(Method::PUT, "/stripe", Action::ManageWebhooks, stripe::connect_stripe)
+        .route(Method::DELETE, "/stripe", Action::ManageWebhooks, stripe::disconnect_stripe)
+        .route(Method::GET, "/shares", Action::ShareReports, shares::list_shares)
+        .route(Method::POST, "/shares", Action::ShareReports, shares::create_share)
+        .open(Method::POST, "/shares/open", shares::open_share)
+        .route(Method::DELETE, "/shares/{id}", Action::ShareReports, shares::remove_share)
 }
 
 /// This service's part of the API description.
@@ -155,6 +185,23 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             sign_on::start_sign_on,
             sign_on::finish_sign_on,
             audit::list_audit,
+            webhooks::list_webhooks,
+            webhooks::create_webhook,
+            webhooks::get_webhook,
+            webhooks::edit_webhook,
+            webhooks::remove_webhook,
+            webhooks::rotate_secret,
+            webhooks::test_webhook,
+            webhooks::list_deliveries,
+            webhooks::get_delivery,
+            webhooks::resend_delivery,
+            stripe::get_stripe,
+            stripe::connect_stripe,
+            stripe::disconnect_stripe,
+            shares::list_shares,
+            shares::create_share,
+            shares::open_share,
+            shares::remove_share,
         ),
         components(schemas(firn_import::report::DetailsEvent))
     )]

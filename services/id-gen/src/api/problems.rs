@@ -15,7 +15,9 @@ use crate::import::ImportError;
 use crate::keys::KeyError;
 use crate::links::LinkError;
 use crate::people::{PeopleError, SignOnError};
+use crate::shares::ShareError;
 use crate::tags::TagError;
+use crate::webhooks::WebhookError;
 
 impl From<Invalid> for Problem {
     fn from(Invalid { field, cause, fault }: Invalid) -> Self {
@@ -170,6 +172,36 @@ impl From<SignOnError> for Problem {
             SignOnError::TooManyGroups => Self::forbidden("too_many_groups", detail),
             // Not 502, which a gateway takes to mean that another replica should be tried.
             SignOnError::Provider(cause) => Self::unavailable("provider_failed", detail).logging(&**cause),
+        }
+    }
+}
+
+impl From<WebhookError> for Problem {
+    fn from(error: WebhookError) -> Self {
+        let detail = error.to_string();
+        match error {
+            WebhookError::NotFound(_) | WebhookError::NoDelivery(_) => Self::not_found(detail),
+            WebhookError::TooMany => Self::conflict("limit_reached", detail),
+            WebhookError::UpgradeUnfinished => Self::conflict("upgrade_unfinished", detail),
+            WebhookError::Denied(denied) => denied.into(),
+            WebhookError::Invalid(invalid) => invalid.into(),
+            WebhookError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<ShareError> for Problem {
+    fn from(error: ShareError) -> Self {
+        let detail = error.to_string();
+        match error {
+            ShareError::NotFound(_) => Self::not_found(detail),
+            ShareError::WrongPassword => Self::unauthorized("wrong_password", detail).in_field("password"),
+            ShareError::TooManyGuesses(wait) => Self::rate_limited(detail, wait),
+            ShareError::SignIn(error) => error.into(),
+            ShareError::Link(error) => error.into(),
+            ShareError::Denied(denied) => denied.into(),
+            ShareError::Invalid(invalid) => invalid.into(),
+            ShareError::Failed(failure) => failure.into(),
         }
     }
 }

@@ -105,6 +105,7 @@ impl Job {
             None => format!("~{id}").parse::<Code>().map_err(Failure::internal)?,
         };
         let mut link = draft.into_link(id, LinkKey { domain, code }, now);
+        link.track_conversions = details.track_conversions;
         self.links().admit(&self.actor, &mut link)?;
         let verifiable =
             link.state(now, 0) == State::Active && link.max_clicks.is_none() && link.rules.is_empty();

@@ -42,8 +42,8 @@ pub(crate) struct Keys {
 pub(crate) struct NewKey {
     /// A link's history shows it.
     name: String,
-    /// `write` includes `read`, and `admin` includes both. The default is `read` and `write`.
-    scopes: Option<Vec<Scope>>,
+    /// `write` includes `read` and `convert`, and `admin` includes all. The default is `read` and `write`.
+    scopes: Option<Vec<NewScope>>,
     /// Holds the key to these domains. Without it, the key reaches all.
     domains: Option<Vec<String>>,
     expires_at: Option<UnixMillis>,
@@ -56,6 +56,16 @@ pub(crate) struct NewKey {
     /// Also takes YOURLS's time-limited signatures. For that the secret is stored, and not only its hash.
     #[serde(default)]
     timed_signatures: bool,
+}
+
+/// `convert` only reports conversions.
+#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum NewScope {
+    Read,
+    Write,
+    Admin,
+    Convert,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -95,12 +105,16 @@ impl Keys {
         actor.may(Action::ManageKeys, Resource::Workspace)?;
         let (name, now) = (name("name", &new.name)?, UnixMillis::now());
         let secret = self.secret_for(actor, &new).await?;
-        let mut scopes = new.scopes.unwrap_or_else(|| vec![Scope::Read, Scope::Write]);
-        scopes.sort();
-        scopes.dedup();
-        if scopes.is_empty() {
-            return Err(Invalid::new("scopes", "a key needs at least one of read, write and admin").into());
+        let asked = new.scopes.unwrap_or_else(|| vec![NewScope::Read, NewScope::Write]);
+        if asked.is_empty() {
+            return Err(
+                Invalid::new("scopes", "a key needs at least one of read, write, admin and convert").into()
+            );
         }
+        let ranked =
+            [(NewScope::Read, Scope::Read), (NewScope::Write, Scope::Write), (NewScope::Admin, Scope::Admin)];
+        let scopes =
+            ranked.into_iter().filter(|(name, _)| asked.contains(name)).map(|(_, scope)| scope).collect();
         if new.expires_at.is_some_and(|end| end <= now) {
             return Err(Invalid::new("expires_at", "this time has passed").into());
         }
@@ -144,6 +158,7 @@ impl Keys {
             owner,
             owner_name,
             timed_signatures: new.timed_signatures,
+            converts: asked.contains(&NewScope::Convert),
         };
         // If the store applied it and answered otherwise, the key is there all the same.
         if self.registry.put(None, &owned).await? == Swap::Stale
@@ -167,9 +182,13 @@ impl Keys {
             self.registry.set(&SigningSecret { workspace: owned.workspace.clone(), key: id, secret }).await?;
         }
         let mut details = json!({ "id": id, "scopes": owned.key.scopes });
-        for (flag, _) in [("imported", secret.is_imported), ("timed_signatures", owned.timed_signatures)]
-            .iter()
-            .filter(|flag| flag.1)
+        for (flag, _) in [
+            ("imported", secret.is_imported),
+            ("timed_signatures", owned.timed_signatures),
+            ("converts", owned.converts),
+        ]
+        .iter()
+        .filter(|flag| flag.1)
         {
             details[flag] = true.into();
         }
@@ -216,8 +235,15 @@ impl Keys {
                 Some(Role::Editor) => Scope::Write,
                 Some(Role::Author | Role::Viewer) => Scope::Read,
             };
-            if owned.key.scopes.iter().any(|&scope| scope > most) {
-                self.change(by, &owned, "key.limited", |owned| owned.key.scopes = vec![most]).await?;
+            let is_wider = owned.key.scopes.iter().any(|&scope| scope > most);
+            let limit = |owned: &mut OwnedKey| {
+                owned.converts &= most > Scope::Read;
+                if is_wider {
+                    owned.key.scopes = vec![most];
+                }
+            };
+            if is_wider || (owned.converts && most == Scope::Read) {
+                self.change(by, &owned, "key.limited", limit).await?;
             }
         }
         Ok(())

@@ -147,6 +147,9 @@ impl Links {
             if new == old {
                 return Ok(old);
             }
+            if !old.track_conversions {
+                self.check_tracking(&new).await?;
+            }
             if !new.destinations().eq(old.destinations()) {
                 self.check_loops(&new).await?;
             }

@@ -73,6 +73,14 @@ impl Links {
         Loops { store: &*self.store.links, destinations: &self.destinations, links, domain: None }
     }
 
+    pub(super) async fn check_tracking(&self, link: &Link) -> Result<(), LinkError> {
+        if link.track_conversions && self.store.registry.upgrade_is_unfinished().await? {
+            let cause = "older replicas would add no token: once none runs, run `firn migrate --finish`";
+            return Err(Invalid::new("track_conversions", cause).into());
+        }
+        Ok(())
+    }
+
     pub(super) async fn check_loops(&self, link: &Link) -> Result<(), LinkError> {
         self.loops_with([link]).of_link(link).await?.map_or(Ok(()), |circle| Err(circle.into()))
     }

@@ -8,7 +8,7 @@ use firn_store::links::Claim;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::fields::Hashed;
+use super::fields::{Hashed, give_token_key};
 use super::{LinkError, LinkFields, Links};
 use crate::codes::CodeKind;
 use crate::error::{Failure, Fault, Invalid, domain_named};
@@ -98,6 +98,7 @@ impl Links {
         link.created_by = Some(actor.name().into());
         link.workspace = actor.workspace().clone();
         (link.owner, link.owner_name) = (actor.owned_key().owner, actor.owned_key().owner_name.clone());
+        give_token_key(link);
         Ok(self.check(link, None)?)
     }
 
@@ -142,6 +143,7 @@ impl Links {
             Link::new(id, LinkKey { domain: draft.domain.clone(), code }, origin, url, UnixMillis::now());
         self.apply(&draft.fields, &mut link)?;
         self.admit(draft.actor, &mut link)?;
+        self.check_tracking(&link).await?;
         self.check_loops(&link).await.map(|()| link)
     }
 

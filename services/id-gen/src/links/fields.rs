@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use firn_access::{Actor, Turns, password};
+use firn_core::conversion::TokenKey;
 use firn_core::field::Field;
 use firn_core::link::RedirectStatus;
 use firn_core::rule::{Conditions, Rule};
@@ -61,6 +62,10 @@ pub(crate) struct LinkFields {
     #[serde(default)]
     #[schema(value_type = Option<bool>)]
     pub forward_path: Field<bool>,
+    /// Adds `firn_click=TOKEN` to the destination's query, with which a conversion names its click.
+    #[serde(default)]
+    #[schema(value_type = Option<bool>)]
+    pub track_conversions: Field<bool>,
     /// It can be written, never read.
     #[serde(default)]
     #[schema(value_type = Option<String>, write_only)]
@@ -136,6 +141,8 @@ impl Links {
         fields.redirect_status.store_or(&mut link.redirect_status, RedirectStatus::default());
         fields.forward_query.store_or(&mut link.forward_query, true);
         fields.forward_path.store_or(&mut link.forward_path, false);
+        fields.track_conversions.store_or(&mut link.track_conversions, false);
+        give_token_key(link);
         fields.password.store_in(&mut link.password_hash);
         fields.rules.try_map(|rules| self.rules(rules))?.store_or(&mut link.rules, Vec::new());
         Ok(())
@@ -191,6 +198,12 @@ impl Links {
             })
         };
         rules.into_iter().enumerate().map(rule).collect()
+    }
+}
+
+pub(super) fn give_token_key(link: &mut Link) {
+    if link.track_conversions {
+        link.token_key.get_or_insert_with(|| TokenKey(rand::random()));
     }
 }
 

@@ -90,7 +90,7 @@ pub(super) fn event(actor: &Actor, old: &Link, new: &Link) -> Event {
     }
 }
 
-fn writable(link: &Link) -> [(&'static str, Value); 16] {
+fn writable(link: &Link) -> [(&'static str, Value); 17] {
     [
         ("url", json!(link.url)),
         ("title", json!(link.title)),
@@ -103,6 +103,7 @@ fn writable(link: &Link) -> [(&'static str, Value); 16] {
         ("redirect_status", json!(link.redirect_status)),
         ("forward_query", json!(link.forward_query)),
         ("forward_path", json!(link.forward_path)),
+        ("track_conversions", json!(link.track_conversions)),
         ("password", json!(link.password_hash)),
         ("rules", json!(link.rules)),
         ("imported_clicks", json!(link.imported_clicks)),

@@ -130,6 +130,7 @@ fn conduct_of(link: &Link) -> Value {
         link.redirect_status,
         link.forward_query,
         link.forward_path,
+        link.track_conversions,
         link.rules
     ])
 }

@@ -1,13 +1,15 @@
-//! Every write to a link passes through here. So each is recorded in the link's history and the audit log, and is announced to the
-//! caches if it may have changed anything. An announcement evicts the link, which they could not read again if the store
-//! is away.
+//! Every write to a link passes through here. So each has its event for webhooks, is recorded in the link's history and the
+//! audit log, and is announced to the caches if it may have changed anything. An announcement evicts the link, which they
+//! could not read again if the store is away.
 
 use backon::{ExponentialBuilder, Retryable};
 use firn_access::Actor;
 use firn_bus::Change;
 use firn_core::audit::AuditEntry;
+use firn_core::webhook::EventType;
 use firn_core::{Link, LinkKey, UnixMillis};
 use firn_store::links::{Claim, Event};
+use firn_store::webhooks::{self, Announced};
 use firn_store::{StoreError, Swap};
 use serde_json::json;
 use tracing::Instrument;
@@ -22,6 +24,7 @@ const CODES_AN_ENTRY: usize = 200;
 impl Links {
     /// `link` has been through [`Links::admit`], and itself records its creation.
     pub(super) async fn insert(&self, actor: &Actor, link: &Link) -> Result<Claim, Failure> {
+        self.store.registry.announce(&link.workspace, || vec![creation(link)]).await?;
         let (store, link, key) = (self.store.links.clone(), link.clone(), link.key());
         let (audit, entry) = (self.audit.clone(), self.entry(actor, "link.created", &link));
         let changed = |outcome: &_| match outcome {
@@ -38,6 +41,9 @@ impl Links {
     /// [`Links::insert`] for many, which it tries a few times. After a failure nothing is announced: the caches
     /// remember for only seconds that a code is unknown.
     pub(crate) async fn insert_all(&self, actor: &Actor, links: Vec<Link>) -> Result<Vec<Claim>, Failure> {
+        let announce =
+            || self.store.registry.announce(actor.workspace(), || links.iter().map(creation).collect());
+        announce.retry(ExponentialBuilder::new()).await?;
         let (store, keys) = (self.store.links.clone(), Vec::from_iter(links.iter().map(Link::key)));
         let won = |claims: &Result<Vec<Claim>, _>| {
             let claims = keys.into_iter().zip(claims.iter().flatten());
@@ -84,6 +90,18 @@ impl Links {
         new.version = old.version + 1;
         new.updated_at = UnixMillis::now().max(old.updated_at);
         let (store, event) = (self.store.links.clone(), history::event(actor, &old, &new));
+        let replacement = || {
+            vec![Announced {
+                event: if new.deleted { EventType::LinkDeleted } else { EventType::LinkUpdated },
+                at: new.updated_at,
+                change: webhooks::Change::replaced(&new, &event),
+                tags: [&old.tags[..], &new.tags].concat(),
+            }]
+        };
+        self.store.registry.announce(&new.workspace, replacement).await?;
+        if old.workspace != new.workspace {
+            self.store.registry.announce(&old.workspace, replacement).await?;
+        }
         let (key, audit, entries) =
             (new.key(), self.audit.clone(), self.entries_for(actor, &old, &new, &event));
         let changed =
@@ -101,6 +119,7 @@ impl Links {
     pub(super) async fn erase(&self, actor: &Actor, tombstone: Link) -> Result<(), Failure> {
         // First, since nothing else will be left to tell of it.
         self.audit.record([self.entry(actor, "link.purged", &tombstone)]).await?;
+        self.store.keep_proof_of_versions(&tombstone).await?;
         self.store.clicks.purge(&tombstone).await?;
         self.store.usage.forget(tombstone.id).await?;
         let (store, key) = (self.store.links.clone(), tombstone.key());
@@ -156,4 +175,9 @@ impl Links {
         };
         Ok(tokio::spawn(task.in_current_span()).await.map_err(Failure::internal)??)
     }
+}
+
+fn creation(link: &Link) -> Announced {
+    let change = webhooks::Change::Created(link.clone().into());
+    Announced { event: EventType::LinkCreated, at: UnixMillis::now(), change, tags: link.tags.clone() }
 }

@@ -3,6 +3,7 @@
 use actix_web::HttpResponse;
 use actix_web::http::header::{CACHE_CONTROL, HeaderValue, LOCATION};
 use actix_web::http::{Method, StatusCode};
+use firn_core::conversion::ClickToken;
 use firn_core::visit::{Choice, Closed, Target, query};
 use firn_directory::Snapshot;
 
@@ -92,7 +93,17 @@ impl Worker {
         };
         // First, while the URL is still on its way from memory.
         let click = (visit.counts() && via != Via::ButtonAgain).then(|| visit.click());
-        let Some(response) = redirect(status, &choice.location(rest, visit.query()), choice.max_age) else {
+        let mut location = choice.location(rest, visit.query());
+        if let Some(key) = target.token_key().filter(|_| visit.counts()) {
+            let token = ClickToken {
+                link: target.id,
+                at: visit.now,
+                serial: rand::random(),
+                variant: choice.variant,
+            };
+            location = token.added_to(&location, key).into();
+        }
+        let Some(response) = redirect(status, &location, choice.max_age) else {
             return Notice::Unavailable.into();
         };
         if let Some(click) = click {

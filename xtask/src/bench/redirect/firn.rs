@@ -20,6 +20,15 @@ const STORED_WITHIN: Duration = Duration::from_secs(120);
 
 /// Stores the first `links` links, unless an earlier run has.
 pub async fn fill(store: Store, links: usize, workspace: &Workspace) -> Result<()> {
+    fill_with(store, links, workspace, link).await
+}
+
+pub async fn fill_with(
+    store: Store,
+    links: usize,
+    workspace: &Workspace,
+    link: impl Fn(usize) -> Result<Link>,
+) -> Result<()> {
     if store.links.get(&link(links - 1)?.key()).await?.is_some() {
         return Ok(());
     }
@@ -65,7 +74,7 @@ fn launch(program: &str, arguments: &[&str], folder: tempfile::TempDir, cores: C
     command.env("FIRN_DATA_DIR", folder.path());
     let mut process = machine::on(cores, || Process::spawn(&mut command))?;
     let address = process.await_ready()?.trim_start_matches("http://").parse()?;
-    Ok(Server { process, address, statistics: None, folder })
+    Ok(Server { process, address, statistics: None, received: None, folder })
 }
 
 /// Waits until the journal is shipped, and answers with the clicks in the statistics, by people and by bots.

@@ -1,5 +1,6 @@
 //! Redirects, beside nginx answering from a static map. `docs/performance.md` describes the method.
 
+mod events;
 mod firn;
 mod latency;
 mod machine;
@@ -74,6 +75,10 @@ enum Row {
     Viral,
     /// HTTPS, with keep-alive and with a connection for each visit
     Tls,
+    /// With a webhook that takes every click, and with one whose receiver is dead
+    Webhook,
+    /// Links that track conversions
+    Tracking,
 }
 
 impl Redirect {
@@ -93,6 +98,8 @@ impl Redirect {
                 Row::Misses => bench.misses(),
                 Row::Viral => bench.viral(),
                 Row::Tls => bench.tls(),
+                Row::Webhook => bench.webhook(),
+                Row::Tracking => bench.tracking(),
             }?;
         }
         Ok(())

@@ -46,7 +46,7 @@ fn start_with(workload: &Workload, more: &str) -> Result<Server> {
     command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder.path());
     let mut process = machine::on(Cores::Server, || Process::spawn(&mut command))?;
     await_port(&mut process, address)?;
-    let server = Server { process, address, statistics: None, folder };
+    let server = Server { process, address, statistics: None, received: None, folder };
     // It has read its map only once it answers.
     server.ask_for_each(workload.links)?;
     Ok(server)

@@ -2,15 +2,18 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use firn_testbed::{Api, Process, Signal};
 use tempfile::TempDir;
 
-use super::firn;
 use super::workload::{Workload, code, url};
 use super::wrk::{CONNECTIONS, Tls, Wrk};
+use super::{events, firn};
 
 const SLICE: Duration = Duration::from_millis(100);
 
@@ -19,6 +22,8 @@ pub struct Server {
     pub address: SocketAddr,
     /// If it has statistics, to check against the load.
     pub statistics: Option<Api>,
+    /// If it has a webhook, how many clicks have reached the receiver.
+    pub received: Option<Arc<AtomicU64>>,
     pub folder: TempDir,
 }
 
@@ -99,12 +104,15 @@ pub fn race<const N: usize>(entrants: [Entrant<'_>; N], each_for: Duration) -> R
     let mut outcomes = Vec::new();
     for (name, cpu_before, mut server, wrk) in runners {
         let answered = wrk.finish()?;
+        let received = server.received.clone().map(|received| (received.load(Relaxed), received));
         server.process.signal(Signal::CONT);
         if let Some(api) = &server.statistics {
             let counted = firn::await_counted(&server, api)?;
             // Each connection may have had one request under way when the load ended.
             let expected = answered..=answered + CONNECTIONS;
             ensure!(expected.contains(&counted), "{name} answered {answered} requests and counted {counted}");
+            received
+                .map_or(Ok(()), |(so_far, received)| events::await_received(&received, so_far, counted))?;
         } else {
             firn::await_shipped(&server)?;
         }

@@ -19,9 +19,9 @@ use crate::bench::median;
 const LATENCY_ROUNDS: usize = 9;
 
 pub struct Bench<'a> {
-    flags: &'a Redirect,
-    run_for: Duration,
-    usual: Workload,
+    pub flags: &'a Redirect,
+    pub run_for: Duration,
+    pub usual: Workload,
     scratch: TempDir,
 }
 
@@ -152,14 +152,14 @@ impl<'a> Bench<'a> {
         Ok(Entrant::new("nginx", nginx::start(&self.usual)?, &self.usual))
     }
 
-    fn warm(&self, links: usize, flags: &[&str]) -> Result<Server> {
+    pub fn warm(&self, links: usize, flags: &[&str]) -> Result<Server> {
         let server = firn::serve(&self.filled(links), Cores::Server, flags)?;
         server.ask_for_each(links)?;
         Ok(server)
     }
 
     /// The data folder with this many links.
-    fn filled(&self, links: usize) -> PathBuf {
+    pub fn filled(&self, links: usize) -> PathBuf {
         self.flags.keep.as_deref().unwrap_or(self.scratch.path()).join(format!("links-{links}"))
     }
 

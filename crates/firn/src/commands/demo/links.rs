@@ -1,6 +1,7 @@
 //! The demo's links. They go straight into the store, since the API cannot make a link in the past.
 
 use anyhow::{Result, ensure};
+use firn_core::conversion::TokenKey;
 use firn_core::domain::DomainRecord;
 use firn_core::link::Origin;
 use firn_core::snowflake::Layout;
@@ -69,6 +70,8 @@ pub async fn create(context: &Context) -> Result<Vec<(Link, f64)>> {
 }
 
 async fn give_options(link: &mut Link, now: UnixMillis) -> Result<()> {
+    link.track_conversions = ["pricing", "new-season", "webinar"].contains(&link.code.as_str());
+    link.token_key = link.track_conversions.then(|| TokenKey(rand::random()));
     match link.code.as_str() {
         "app-download" => {
             link.rules = serde_json::from_value(json!([

@@ -2,6 +2,7 @@
 
 mod audience;
 mod links;
+mod outcomes;
 mod traffic;
 
 use std::io::Write;
@@ -56,7 +57,9 @@ impl Demo {
             let mut services = serve.start(context).await?;
             services.push(Arc::new(Label));
             let mut traffic = Traffic::new(links::create(context).await?, context.bus.clone());
-            traffic.publish_past().await?;
+            outcomes::convert(context, &traffic.publish_past().await?).await?;
+            outcomes::add_webhook(context).await?;
+            let token = outcomes::share_campaign(context).await?;
             context.tasks.spawn_until_stop("making up clicks", traffic.trickle());
 
             let address = context.directory.public_url();
@@ -64,7 +67,7 @@ impl Demo {
             let _ = writeln!(
                 std::io::stdout(),
                 "This is a demo. Its links and clicks are made up, and all is thrown away when it stops.\n\n  \
-                 Dashboard  {address}/app/#key={key}\n  API docs   {address}/api/docs\n  Key        {key}\n"
+                 Dashboard  {address}/app/#key={key}\n  A report   {address}/app/shared#token={token}\n  API docs   {address}/api/docs\n  Key        {key}\n"
             );
             Ok(services)
         })

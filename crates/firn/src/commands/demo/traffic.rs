@@ -32,7 +32,15 @@ impl Traffic {
         Self { links, bus, random: StdRng::seed_from_u64(1) }
     }
 
-    pub async fn publish_past(&mut self) -> Result<()> {
+    /// Answers with the clicks on links that track conversions.
+    pub async fn publish_past(&mut self) -> Result<Vec<Click>> {
+        let tracked: Vec<_> = self
+            .links
+            .iter()
+            .filter(|(link, _)| link.track_conversions)
+            .map(|(link, _)| link.id.get())
+            .collect();
+        let mut could_convert = Vec::new();
         let now = UnixMillis::now().0;
         for day in (now / DAY_MS - DAYS)..=(now / DAY_MS) {
             // Day 0 was a Thursday.
@@ -44,9 +52,10 @@ impl Traffic {
                 self.fill_hour(day * DAY_MS + hour * HOUR_MS, share, &mut clicks)?;
             }
             clicks.retain(|click| click.at <= now);
+            could_convert.extend(clicks.iter().filter(|click| tracked.contains(&click.link_id)).cloned());
             self.publish(clicks).await?;
         }
-        Ok(())
+        Ok(could_convert)
     }
 
     pub async fn trickle(mut self) -> Result<()> {

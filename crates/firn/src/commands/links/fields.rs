@@ -5,7 +5,7 @@ use firn_core::UnixMillis;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::input::{instant, read_json};
+use crate::input::{instant, read_json, secret};
 
 #[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Link")]
@@ -50,6 +50,10 @@ pub struct Fields {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     forward_path: Option<bool>,
 
+    /// Add firn_click=TOKEN to the destination, so that sign-ups and sales can be counted for this link
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    track_conversions: Option<bool>,
+
     /// What visitors must type, or - to read it from standard input
     #[arg(long, value_name = "TEXT")]
     password: Option<String>,
@@ -75,10 +79,7 @@ pub struct Fields {
 impl Fields {
     /// Only what was given.
     pub fn into_json(mut self) -> Result<Map<String, Value>> {
-        if self.password.as_deref() == Some("-") {
-            self.password =
-                Some(std::io::stdin().lines().next().context("standard input holds no password")??);
-        }
+        self.password = secret(self.password.take())?;
         let mut fields = crate::input::given(&self)?;
         if let Some(rules) = &self.rules {
             fields.insert("rules".into(), read_json(rules).context("--rules")?);

@@ -1,5 +1,6 @@
 //! `firn stats`.
 
+mod conversions;
 mod lists;
 mod report;
 
@@ -78,7 +79,8 @@ impl Stats {
             let answer: Value =
                 client.json(client.get("/stats").query(&question).query(&[("limit", limit)])).await?;
             let shown =
-                report::report(&serde_json::from_value(answer.clone())?, limit.unwrap_or(VALUES_SHOWN));
+                report::report(&serde_json::from_value(answer.clone())?, limit.unwrap_or(VALUES_SHOWN))
+                    + &conversions::section(&answer);
             return self.output.show(&answer, |answer| match answer.get("places_credit") {
                 Some(credit) => format!(
                     "{shown}\n\n{}",

@@ -18,6 +18,11 @@ async fn the_demo_has_sixty_days_of_clicks_and_leaves_nothing_behind() {
     // Only the pipeline turns a User-Agent into a browser's name.
     assert_eq!(stats["breakdowns"]["browser"][0]["value"], "Chrome");
 
+    assert!(stats["revenue"][0]["amount"].as_u64() > Some(0));
+    let shared = api.with_key(demo.output().split_once("#token=").unwrap().1.lines().next().unwrap());
+    assert!(shared.get("/stats").await.expect(200).all_clicks() > 0);
+    assert_eq!(api.get("/webhooks").await.json["items"][0]["state"], "disabled");
+
     assert_eq!(api.visit("docs").await.expect(302).location(), "https://docs.example.com/start");
     assert!(api.visit("app").await.text.contains("data-demo=\"true\""));
 

@@ -128,6 +128,26 @@ async fn an_earlier_backup_is_restored_whole(backend: Backend) {
 }
 
 #[tokio::test]
+async fn earlier_clicks_are_in_the_feed_with_ids_that_last() {
+    for version in versions() {
+        let record = read_json(&version.join("sqlite.json"));
+        let mut app = as_recorded(Backend::Sqlite, &record).start_on(sqlite_of(&version).await);
+        let ids = |lines: String| {
+            let id = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["id"].to_string();
+            let mut ids: Vec<_> = lines.lines().map(id).collect();
+            ids.sort();
+            ids
+        };
+        let mut first = ids(app.run(&["clicks"]));
+        app.restart();
+        assert_eq!(ids(app.run(&["clicks"])), first);
+        first.dedup();
+        let kept = app.get("/stats/clicks?format=csv").await.text.lines().count() - 1;
+        assert!(kept > 0 && first.len() == kept, "{} of {kept}", first.len());
+    }
+}
+
+#[tokio::test]
 async fn a_server_on_sqlite_finishes_the_upgrade_by_itself() {
     let app = TestApp::on(Backend::Sqlite).start_on(sqlite_of(&versions()[0]).await);
     let db = rusqlite::Connection::open(app.store.folder().join("firn.db")).unwrap();

@@ -37,6 +37,7 @@ const ROUTES: &[(&str, &str, Scope, Elsewhere)] = &[
     ("GET /domains/{name}", "/domains/ours.example", Read, Refused),
     ("PATCH /domains/{name}", "/domains/ours.example", Admin, Refused),
     ("DELETE /domains/{name}", "/domains/none.example", Admin, Refused),
+    ("POST /domains/{name}/certificate", "/domains/ours.example/certificate", Admin, Refused),
     ("GET /keys", "/keys", Admin, Refused),
     ("POST /keys", "/keys", Admin, Refused),
     ("DELETE /keys/{id}", "/keys/1", Admin, Refused),
@@ -62,6 +63,24 @@ const ROUTES: &[(&str, &str, Scope, Elsewhere)] = &[
     ("POST /invitations", "/invitations", Admin, Refused),
     ("DELETE /invitations/{id}", "/invitations/1", Admin, Refused),
     ("GET /audit", "/audit", Admin, Refused),
+    ("GET /webhooks", "/webhooks", Admin, Refused),
+    ("POST /webhooks", "/webhooks", Admin, Refused),
+    ("GET /webhooks/{id}", "/webhooks/1", Admin, Refused),
+    ("PATCH /webhooks/{id}", "/webhooks/1", Admin, Refused),
+    ("DELETE /webhooks/{id}", "/webhooks/1", Admin, Refused),
+    ("POST /webhooks/{id}/secret", "/webhooks/1/secret", Admin, Refused),
+    ("POST /webhooks/{id}/test", "/webhooks/1/test", Admin, Refused),
+    ("GET /webhooks/{id}/deliveries", "/webhooks/1/deliveries", Admin, Refused),
+    ("GET /webhooks/{id}/deliveries/{delivery}", "/webhooks/1/deliveries/e1", Admin, Refused),
+    ("POST /webhooks/{id}/deliveries/{delivery}/resend", "/webhooks/1/deliveries/e1/resend", Admin, Refused),
+    ("GET /stripe", "/stripe", Admin, Refused),
+    ("PUT /stripe", "/stripe", Admin, Refused),
+    ("DELETE /stripe", "/stripe", Admin, Refused),
+    ("GET /shares", "/shares", Write, Refused),
+    ("POST /shares", "/shares", Write, Refused),
+    ("DELETE /shares/{id}", "/shares/1", Write, Refused),
+    ("GET /stats/feed", "/stats/feed?domain=ours.example", Read, Refused),
+    ("POST /stats/conversions", "/stats/conversions", Write, Refused),
     ("GET /stats", "/stats?domain=ours.example", Read, Refused),
     ("GET /stats/top", "/stats/top?domain=ours.example", Read, Refused),
     ("GET /stats/totals", "/stats/totals?ids=1", Read, Served),
@@ -89,10 +108,20 @@ const OPEN: &[&str] = &[
     "POST /account/reset",
     "GET /oidc/start",
     "GET /oidc/callback",
+    "POST /shares/open",
+    "POST /stats/stripe",
 ];
 
-fn body_for(route: &str) -> String {
+fn body_for(route: &str, click: &str) -> String {
     match route {
+        "POST /webhooks" => {
+            json!({ "url": "http://127.0.0.1:1/", "events": ["link.created"], "disabled": true }).to_string()
+        }
+        "PUT /stripe" => json!({ "secret": "whsec_0123456789abcdef" }).to_string(),
+        "POST /shares" => json!({ "tag": "any" }).to_string(),
+        "POST /stats/conversions" => {
+            json!({ "click": click, "name": "signup", "external_id": "1" }).to_string()
+        }
         "POST /links" => json!({ "url": "example.com", "domain": "ours.example" }).to_string(),
         "POST /bulk" => json!({ "operations": [] }).to_string(),
         "POST /tags" | "POST /domains" | "POST /keys" | "POST /blocked-hosts" => {
@@ -134,11 +163,16 @@ async fn every_route_has_a_row() {
 
 #[tokio::test]
 async fn every_route_admits_exactly_the_keys_that_it_should() {
-    let app = TestApp::start(Backend::Sqlite).await;
+    let app = TestApp::on(Backend::Sqlite).flags(&["--outbound-allow", "127.0.0.1"]).start().await;
     for name in ["ours.example", "theirs.example"] {
         app.post("/domains", json!({ "name": name })).await.expect(201);
     }
-    app.shorten(json!({ "url": "example.com", "domain": "ours.example", "code": "docs" })).await;
+    app.shorten(
+        json!({ "url": "example.com", "domain": "ours.example", "code": "docs", "track_conversions": true }),
+    )
+    .await;
+    let visit = Answer::to(app.public(reqwest::Method::GET, "docs").header("host", "ours.example")).await;
+    let click = visit.location().split_once('=').unwrap().1;
     let key = async |body| app.with_key(&app.post("/keys", body).await.expect(201).text_at("/key"));
     let mut scoped = Vec::new();
     for scope in [Read, Write, Admin] {
@@ -150,7 +184,7 @@ async fn every_route_admits_exactly_the_keys_that_it_should() {
     for &(route, request, needed, elsewhere) in ROUTES {
         let method: reqwest::Method = route.split(' ').next().unwrap().parse().unwrap();
         let status = async |api: &Api| {
-            Answer::to(api.request(method.clone(), request).body(body_for(route))).await.status
+            Answer::to(api.request(method.clone(), request).body(body_for(route, click))).await.status
         };
         let admitted = |status: u16| matches!(status, 200..300 | 404 | 409);
         let keyless = Answer::to(app.public(method.clone(), &format!("api/v1{request}"))).await;

@@ -19,10 +19,10 @@ const MARKS: [&str; 3] = ["zzalpha", "zzbeta", "zzgamma"];
 const ROUNDS: usize = 12;
 
 /// A route, its query and its body. `MARK` is the caller's, `ANY` is any workspace's mark, `N` a small number, and `ID`
-/// the ID of anyone's link, key, member or invitation. A row that is repeated comes up more often.
+/// the ID of anyone's link, key, member, invitation, webhook or shared report. `TOKEN` is anyone's click. A row that is repeated comes up more often.
 #[rustfmt::skip]
 const CALLS: &[(&str, &str, &str)] = &[
-    ("POST /links", "", r#"{"url": "https://example.com/MARK", "code": "cN", "title": "common MARK", "tags": ["common", "MARK"]}"#),
+    ("POST /links", "", r#"{"url": "https://example.com/MARK", "code": "cN", "title": "common MARK", "tags": ["common", "MARK"], "track_conversions": true}"#),
     ("POST /links", "", r#"{"url": "https://example.com/MARK", "code": "CN", "title": "common MARK", "tags": ["MARK"]}"#),
     ("POST /links", "", r#"{"url": "https://example.com/MARK", "code": "cN", "domain": "ANY.example"}"#),
     ("POST /links", "", r#"{"url": "https://example.com/common", "title": "MARK", "reuse": true}"#),
@@ -109,6 +109,29 @@ const CALLS: &[(&str, &str, &str)] = &[
     ("GET /stats/totals", "ids=ID,ID,ID&codes=cN,cN", ""),
     ("GET /stats/misses", "", ""),
     ("GET /stats/clicks", "format=csv", ""),
+    ("GET /stats/feed", "", ""),
+    ("GET /stats/feed", "tag=common", ""),
+    ("POST /stats/conversions", "", r#"{"click": "TOKEN", "name": "MARK", "external_id": "N", "customer": "N"}"#),
+    ("POST /stats/conversions", "", r#"{"name": "MARK", "external_id": "N", "customer": "N"}"#),
+    ("POST /stats/stripe", "workspace=WORKSPACE", ""),
+    ("GET /stripe", "", ""),
+    ("PUT /stripe", "", r#"{"secret": "whsec_0123456789abcdefMARK"}"#),
+    ("DELETE /stripe", "", ""),
+    ("GET /shares", "", ""),
+    ("POST /shares", "", r#"{"code": "cN"}"#),
+    ("POST /shares", "", r#"{"tag": "MARK"}"#),
+    ("POST /shares/open", "", r#"{"token": "firn_share_WORKSPACE_ID.0123456789012345678901234567890123456789"}"#),
+    ("DELETE /shares/{id}", "", ""),
+    ("GET /webhooks", "", ""),
+    ("POST /webhooks", "", r#"{"url": "http://127.0.0.1:1/MARK", "events": ["link.created", "clicks.recorded"]}"#),
+    ("GET /webhooks/{id}", "", ""),
+    ("PATCH /webhooks/{id}", "", r#"{"tag": "MARK"}"#),
+    ("DELETE /webhooks/{id}", "", ""),
+    ("POST /webhooks/{id}/secret", "", ""),
+    ("POST /webhooks/{id}/test", "", ""),
+    ("GET /webhooks/{id}/deliveries", "", ""),
+    ("GET /webhooks/{id}/deliveries/{delivery}", "", ""),
+    ("POST /webhooks/{id}/deliveries/{delivery}/resend", "", ""),
 ];
 
 struct World {
@@ -119,6 +142,7 @@ struct World {
     /// The route that made each, and whose it is.
     ids: Vec<(String, &'static str, usize)>,
     clicks: [u64; 3],
+    tokens: Vec<String>,
 }
 
 impl World {
@@ -129,6 +153,7 @@ impl World {
             actors: Vec::new(),
             ids: Vec::new(),
             clicks: [0; 3],
+            tokens: Vec::new(),
         };
         for (own, (name, mark)) in WORKSPACES.into_iter().zip(MARKS).enumerate() {
             app.post("/workspaces", json!({ "name": name })).await;
@@ -154,6 +179,7 @@ impl World {
     fn fill(&mut self, template: &str, own: usize) -> (String, Vec<String>) {
         let (mut text, mut borrowed) =
             (template.replace("PASSWORD", PASSWORD).replace("MARK", MARKS[own]), Vec::new());
+        text = text.replace("TOKEN", "<token>");
         for word in ["WORKSPACE", "ANY", "ID", "N"] {
             while text.contains(word) {
                 let fitting = self
@@ -172,12 +198,20 @@ impl World {
                 borrowed.push(value);
             }
         }
-        (text, borrowed)
+        // Last, since it may hold any letters.
+        (
+            text.replace("<token>", self.tokens.choose(&mut self.random).map_or("none", |token| token)),
+            borrowed,
+        )
     }
 
     async fn call(&mut self, &(route, query, body): &(&'static str, &str, &str)) -> u16 {
         let (own, (method, path)) = (self.random.random_range(0..3), route.split_once(' ').unwrap());
-        let template = path.replace("{code}", "cN").replace("{id}", "ID").replace("{name}", "ANY.example");
+        let template = path
+            .replace("{code}", "cN")
+            .replace("{id}", "ID")
+            .replace("{name}", "ANY.example")
+            .replace("{delivery}", "e1");
         let (request, mut borrowed) = self.fill(&format!("{template}?{query} {body}"), own);
         let (target, body) = request.split_once(' ').unwrap();
         let mut actor = self.actors[own].choose(&mut self.random).unwrap().clone();
@@ -200,7 +234,8 @@ impl World {
             before.is_empty() || before == self.held_by_others(own).await,
             "{method} {request} changed another workspace"
         );
-        if answer.status == 201 && ["/links", "/keys", "/invitations"].contains(&path) {
+        if answer.status == 201 && ["/links", "/keys", "/invitations", "/webhooks", "/shares"].contains(&path)
+        {
             self.ids.push((answer.text_at("/id"), path, own));
         }
         answer.status
@@ -235,9 +270,11 @@ impl World {
         for (whose, operator) in self.operators.iter().enumerate() {
             for code in super::listed(operator, "/links?domain=127.0.0.1", "code").await {
                 let visit = operator.public(Method::GET, &code).header("User-Agent", BROWSER);
-                Answer::to(visit.header("Referer", format!("https://{}.example/", MARKS[whose])))
-                    .await
-                    .expect(302);
+                let answer =
+                    Answer::to(visit.header("Referer", format!("https://{}.example/", MARKS[whose]))).await;
+                self.tokens.extend(
+                    answer.expect(302).location().split_once("firn_click=").map(|(_, token)| token.into()),
+                );
                 self.clicks[whose] += 1;
             }
             operator.await_clicks("", self.clicks[whose]).await;
@@ -246,7 +283,7 @@ impl World {
 }
 
 async fn nothing_that_one_workspace_wrote_reaches_another(backend: Backend) {
-    let app = TestApp::on(backend).private().start().await;
+    let app = TestApp::on(backend).private().flags(&["--outbound-allow", "127.0.0.1"]).start().await;
     let description = app.visit("api/openapi.json").await.json;
     let routes = description["paths"].as_object().unwrap().iter().flat_map(|(path, item)| {
         item.as_object()
@@ -281,6 +318,9 @@ async fn nothing_that_one_workspace_wrote_reaches_another(backend: Backend) {
             "/stats",
             "/stats/top",
             "/stats/clicks",
+            "/stats/feed",
+            "/webhooks",
+            "/shares",
             "/tags",
             "/domains",
             "/keys",

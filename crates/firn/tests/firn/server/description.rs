@@ -77,6 +77,8 @@ async fn in_python_schemathesis_finds_no_server_error_and_no_answer_that_breaks_
             "--suppress-health-check",
             "all",
         ])
+        // A made-up URL could lead to any host.
+        .args(["--exclude-operation-id", "create_webhook"])
         .args(["--header", &format!("Authorization: Bearer {}", app.key)])
         .current_dir(tempfile::tempdir_in(app.store.folder()).unwrap().keep())
         .output()

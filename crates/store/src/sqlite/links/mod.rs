@@ -58,6 +58,15 @@ impl LinkStore for SqliteLinks {
         self.db.read("SELECT links", move |db| Ok(documents(db, select, [id.signed()])?.pop())).await
     }
 
+    async fn get_by_ids(&self, ids: &[Id]) -> Result<Vec<Link>> {
+        let select = "SELECT link FROM links WHERE id IN (SELECT value FROM json_each(?))";
+        let ids = serde_json::to_string(&Vec::from_iter(ids.iter().map(|id| id.signed())))?;
+        let read = move |db: &Connection| {
+            Ok(texts(db, select, [ids])?.iter().filter_map(|text| document::decode_or_skip(text)).collect())
+        };
+        self.db.clone().in_background().read("SELECT links", read).await
+    }
+
     async fn chosen_like(&self, domain: &Domain, code: &Code) -> Result<Vec<Link>> {
         let select =
             "SELECT link FROM links INDEXED BY links_by_folded WHERE domain = ? AND folded = ? LIMIT 2";

@@ -1,5 +1,6 @@
 //! Clicks count once, and every answer is what counting them one by one gives.
 
+mod feed;
 mod lifetime;
 mod naive;
 mod shards;
