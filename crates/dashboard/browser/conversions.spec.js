@@ -13,7 +13,7 @@ test("the site's script keeps the token, and a sale shows in the report", async 
   await page.goto(`${firn.base}/app/edit?code=ad`);
   await page.getByText("Count the sign-ups and sales").click();
   await page.getByLabel("Track conversions").check();
-  await app.press("Save");
+  await app.press("Save changes");
   await expect.poll(async () => (await firn.api("GET", "links/ad")).track_conversions).toBe(true);
 
   const shop = await context.newPage();

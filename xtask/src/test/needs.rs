@@ -11,7 +11,7 @@ pub const MARKERS: &[(&str, &[Need])] = &[
     ("on_cql", &[Cql]),
     ("on_amqp", &[Amqp]),
     ("on_etcd", &[Etcd]),
-    (IN_CLUSTER, &[Cql, Amqp, Program("nginx")]),
+    (IN_CLUSTER, &[Cql, Amqp, Program("nginx"), Program("openssl")]),
     ("in_browser", &[Program("node"), Chromium, NodeModules]),
     ("in_python", &[Program("schemathesis")]),
     ("with_nginx", &[Program("nginx")]),

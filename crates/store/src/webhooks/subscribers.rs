@@ -14,10 +14,12 @@ use crate::registry::Registry;
 
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
+/// With when its read began.
+type Known = (Instant, Arc<[Webhook]>);
+
 #[derive(Default)]
 pub(crate) struct Subscribers {
-    /// Each with when its read began.
-    copies: Mutex<HashMap<Workspace, (Instant, Arc<[Webhook]>)>>,
+    copies: Mutex<HashMap<Workspace, Known>>,
     changed_at: Mutex<Option<Instant>>,
 }
 

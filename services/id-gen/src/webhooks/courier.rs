@@ -34,10 +34,12 @@ impl Courier {
     pub fn new(settings: &OutboundSettings) -> Self {
         let meter = opentelemetry::global::meter("firn");
         let attempts = meter.u64_counter("firn.webhooks.attempts");
-        Self {
-            outbound: Outbound::new(settings),
-            attempts: attempts.with_description("Attempts to deliver an event").build(),
-        }
+        let attempts = attempts.with_description("Attempts to deliver an event").build();
+        // From zero, or Prometheus would miss a series' first increase.
+        ["delivered", "failed"]
+            .into_iter()
+            .for_each(|outcome| attempts.add(0, &[KeyValue::new("outcome", outcome)]));
+        Self { outbound: Outbound::new(settings), attempts }
     }
 
     pub async fn send(&self, webhook: &Webhook, message: &Message) -> Attempt {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use firn_testbed::servers::Collector;
-use firn_testbed::{Answer, eventually, workspace_root};
+use firn_testbed::servers::{Certificate, Collector, free_port, loopback};
+use firn_testbed::{Answer, Backend, TestApp, eventually, workspace_root};
 use reqwest::Method;
 use serde_json::json;
 
@@ -85,7 +85,21 @@ async fn every_metric_of_the_alert_rules_and_the_dashboard_exists() {
     let (code, _) = new_link(&cluster).await;
     visit_often(&cluster, &code, 200).await;
     cluster.await_clicks(&format!("code={code}"), 200).await;
-    let mut scraped = String::new();
+    // Only `firn serve` holds certificates.
+    let (certificate, ops) = (Certificate::new().unwrap(), loopback(free_port()).to_string());
+    let pem = certificate.server().display().to_string();
+    let flags = [
+        "--tls-cert",
+        &pem,
+        "--tls-key",
+        &pem,
+        "--https-listen",
+        &loopback(free_port()).to_string(),
+        "--ops-listen",
+        &ops,
+    ];
+    let serve = TestApp::on(Backend::Sqlite).flags(&flags).start().await;
+    let mut scraped = Answer::to(serve.http.get(format!("http://{ops}/metrics"))).await.expect(200).text;
     for replica in cluster.replicas() {
         scraped += &replica.metrics().await;
     }
