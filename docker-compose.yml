@@ -83,6 +83,7 @@ services:
       FIRN_SECRETS_DIR: /secrets
       FIRN_COMPATIBLE_APIS: ${FIRN_COMPATIBLE_APIS:-}
       FIRN_OUTBOUND_ALLOW: ${FIRN_OUTBOUND_ALLOW:-}
+      FIRN_CHECK_DESTINATIONS: ${FIRN_CHECK_DESTINATIONS:-}
       # Single sign-on: see docs/single-sign-on.md.
       FIRN_OIDC_ISSUER: ${FIRN_OIDC_ISSUER:-}
       FIRN_OIDC_CLIENT_ID: ${FIRN_OIDC_CLIENT_ID:-}
@@ -102,6 +103,7 @@ services:
       # Long enough for the gateway to turn away, and shorter than the rest that it then gives the replica.
       FIRN_DRAIN_DELAY: 500ms
       FIRN_SHIP_TIMEOUT: 30s
+      FIRN_BOT_NETWORKS: ${FIRN_BOT_NETWORKS:-}
     # The replicas share the journal, so the clicks of one that dies are shipped by another.
     volumes: ["secrets:/secrets:ro", "journal:/var/lib/firn"]
 

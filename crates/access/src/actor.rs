@@ -86,6 +86,14 @@ impl Actor {
         Self::of_key(OwnedKey { workspace, converts: true, ..key.into() })
     }
 
+    /// For what the server does to a workspace's links by itself.
+    pub fn of_task(workspace: Workspace, name: &str) -> Self {
+        let (id, hash, scopes, domains, created_at, expires_at) =
+            (Id::from_bits(1), String::new(), vec![Scope::Write], None, UnixMillis(0), None);
+        let key = ApiKey { id, name: name.into(), hash, scopes, domains, created_at, expires_at };
+        Self::of_key(OwnedKey { workspace, ..key.into() })
+    }
+
     /// In the person's first workspace. `None` if they are in none.
     pub fn of_session(person: Person, session: &Session) -> Option<Self> {
         let first = person.memberships.first()?;

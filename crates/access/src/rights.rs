@@ -166,7 +166,7 @@ impl Actor {
     /// Narrows a list or a report before it is read. With [`Actor::domains`], these are all the links that it may read.
     pub fn links(&self) -> Within {
         let owner = (self.role() == Role::Author).then(|| self.id());
-        Within { workspace: self.workspace().clone(), owner, created_by: None }
+        Within { workspace: self.workspace().clone(), owner, ..Within::default() }
     }
 
     /// `None` is every domain.

@@ -63,6 +63,11 @@ impl Destination {
         Ok(Self(kept.into()))
     }
 
+    /// Trusts the text.
+    pub(crate) fn from_checked(text: String) -> Self {
+        Self(text.into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -69,6 +69,15 @@ impl HostName {
     }
 }
 
+/// A host as people write it: `bücher.example` for `xn--bcher-kva.example`.
+pub fn display_name(host: &str) -> String {
+    if host.contains("xn--") && !host.contains(':') {
+        url::quirks::domain_to_unicode(host)
+    } else {
+        host.into()
+    }
+}
+
 /// The product that shares this host among its users, who cannot take it along. No visit to it ever reaches Firn.
 pub fn shared_by(host: &str) -> Option<&'static str> {
     const SHARED: [(&str, &str); 8] = [
@@ -148,6 +157,26 @@ pub struct OwnedDomain {
     /// Without it, as the first release stored them, see [`Ownership::at_first`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ownership: Option<Ownership>,
+    #[serde(flatten)]
+    pub identity: Identity,
+}
+
+/// How a domain presents itself to visitors and to apps.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Identity {
+    /// Visitors' pages show it in place of the host.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brand_name: Option<String>,
+    /// The name of an [`Image`](crate::image::Image).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logo: Option<String>,
+    /// JSON, as it is served.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub apple_app_site_association: Option<String>,
+    /// JSON, as it is served.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asset_links: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,10 +1,11 @@
-//! Links. A link's key and ID never change; every other change raises its version.
+//! Links. A link's key and ID never change; every other change raises its version. Its aliases are further codes for it.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::conversion::TokenKey;
 use crate::rule::Rule;
+use crate::template::Template;
 use crate::{Code, Destination, Domain, Id, UnixMillis, Workspace};
 
 /// Its serde form is what the stores and backups hold, so fields are only ever added, with defaults. Begin one with
@@ -66,6 +67,58 @@ pub struct Link {
     /// Signs its clicks' tokens. It stays when tracking is turned off, so that those tokens go on counting.
     #[serde(default, skip_serializing_if = "is_default")]
     pub token_key: Option<TokenKey>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: Option<String>,
+    /// Where a visit with more path than the code leads.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub template: Option<Template>,
+    /// A visitor must press a button first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub confirm: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub preview: Preview,
+    /// Each is held by a row whose `alias_of` leads here. This list decides whether that row counts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aliases: Vec<Code>,
+    /// The alias that is shown in place of `code`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub primary: Option<Code>,
+    /// The ID and the code of the link that this row is an alias of. Such a row is also a tombstone, so no index has it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alias_of: Option<(Id, Code)>,
+    /// A purge has begun, so it cannot be restored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub purging: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dead_destinations: Vec<DeadDestination>,
+}
+
+/// What a chat or a social network shows for a link.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+#[schema(as = LinkPreview)]
+pub struct Preview {
+    #[schema(required)]
+    pub title: Option<String>,
+    #[schema(required)]
+    pub description: Option<String>,
+    #[schema(required)]
+    pub image: Option<Destination>,
+}
+
+impl Preview {
+    pub fn is_empty(&self) -> bool {
+        is_default(self)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct DeadDestination {
+    pub url: Destination,
+    /// 404 or 410, or `null` if its host name does not exist.
+    #[schema(required)]
+    pub status: Option<u16>,
+    pub since: UnixMillis,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -143,11 +196,49 @@ impl Link {
             owner_name: None,
             track_conversions: false,
             token_key: None,
+            note: None,
+            template: None,
+            confirm: false,
+            preview: Preview::default(),
+            aliases: Vec::new(),
+            primary: None,
+            alias_of: None,
+            purging: false,
+            dead_destinations: Vec::new(),
         }
     }
 
     pub fn key(&self) -> LinkKey {
         LinkKey { domain: self.domain.clone(), code: self.code.clone() }
+    }
+
+    /// The code that people are given.
+    pub fn shown_code(&self) -> &Code {
+        self.primary.as_ref().unwrap_or(&self.code)
+    }
+
+    pub fn shown_key(&self) -> LinkKey {
+        self.key_with(self.shown_code())
+    }
+
+    /// `code` on the link's domain.
+    pub fn key_with(&self, code: &Code) -> LinkKey {
+        LinkKey { domain: self.domain.clone(), code: code.clone() }
+    }
+
+    /// The one that it was made with, and then its aliases.
+    pub fn codes(&self) -> impl Iterator<Item = &Code> {
+        [&self.code].into_iter().chain(&self.aliases)
+    }
+
+    /// All but the one that is shown.
+    pub fn other_codes(&self) -> Vec<Code> {
+        self.codes().filter(|code| *code != self.shown_code()).cloned().collect()
+    }
+
+    /// Whether it also answers paths below its code.
+    pub fn takes_paths(&self) -> bool {
+        self.forward_path || self.template.is_some()
     }
 
     pub fn first_workspace(&self) -> &Workspace {
@@ -180,11 +271,14 @@ impl Link {
         let fallback = self.fallback_url.iter().map(|url| ("fallback_url".into(), url));
         own.chain(fallback)
             .chain(self.rules.iter().enumerate().map(|(n, rule)| (format!("rules[{n}].url"), &rule.url)))
+            .chain(self.template.iter().map(|template| ("template".into(), template.unfilled())))
     }
 
     /// Everywhere that the link can lead.
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> {
-        [&self.url].into_iter().chain(&self.fallback_url).chain(self.rules.iter().map(|rule| &rule.url))
+        let rules = self.rules.iter().map(|rule| &rule.url);
+        let template = self.template.iter().map(Template::unfilled);
+        [&self.url].into_iter().chain(&self.fallback_url).chain(rules).chain(template)
     }
 }
 

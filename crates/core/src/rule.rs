@@ -28,6 +28,9 @@ pub struct Conditions {
     pub os: Vec<Os>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub device: Vec<Device>,
+    /// Names as the statistics show them, such as `Safari` or `Instagram`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub browser: Vec<String>,
     /// Tags such as `de` or `pt-BR`, compared with the visitor's first language. `de` covers `de-AT`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub language: Vec<String>,

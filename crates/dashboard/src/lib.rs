@@ -74,6 +74,7 @@ async fn answer(request: HttpRequest) -> HttpResponse {
     let media_type = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
+        Some("json") => "application/json",
         _ => "image/svg+xml",
     };
     // During a rolling upgrade another replica's page may ask, and must not keep this version under its own name.

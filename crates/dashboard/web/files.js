@@ -1,11 +1,13 @@
-// Saving files.
+// Saving files, and choosing them.
 
 import { send } from "./api.js";
+import { button } from "./ui/buttons.js";
 import { h } from "./ui/dom.js";
+import { icon } from "./ui/icons.js";
 import { toast } from "./ui/toast.js";
 
 /** @param {string} name @param {Blob} content */
-function save(name, content) {
+export function save(name, content) {
   const url = URL.createObjectURL(content);
   h("a", { href: url, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
@@ -40,4 +42,42 @@ function cell(value) {
   // Visitors choose some of this text, and a spreadsheet would run it as a formula.
   const text = /^(\s*[=+\-@'＝＋－＠]|[\t\r])/.test(value) ? `'${value}` : value;
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** A file may be dropped anywhere: one that missed the zone would replace the page.
+ * @param {string} hint @param {(file: File | undefined) => void} choose @param {AbortSignal} signal */
+export function dropZone(hint, choose, signal) {
+  /** @type {HTMLInputElement} */
+  const picker = h("input", { type: "file", class: "unseen", onchange: () => choose(picker.files?.[0]) });
+  const zone = h(
+    "label",
+    "drop-zone",
+    picker,
+    h("span", "emblem", icon("upload")),
+    h("strong", null, "Drop a file here, or choose one"),
+    h("span", "hint", hint),
+  );
+  /** @param {DragEvent} event */
+  function react(event) {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    zone.classList.toggle("over", event.type === "dragover");
+    if (event.type === "drop") choose(event.dataTransfer.files[0]);
+  }
+  for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"]))
+    addEventListener(type, react, { signal });
+  return zone;
+}
+
+/** @param {File} file @param {() => unknown} chooseAnother */
+export function chosenFile({ name, size }, chooseAnother) {
+  const amount = size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`;
+  return h(
+    "div",
+    "card padded chosen-file",
+    icon("file"),
+    h("strong", "clip", name),
+    h("span", "hint", amount),
+    button("Choose another file", chooseAnother),
+  );
 }

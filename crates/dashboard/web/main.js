@@ -7,6 +7,8 @@ import { joinPage, resetPage } from "./entry/tokens.js";
 import { importPage } from "./import/page.js";
 import { historyPage } from "./links/history.js";
 import { linksPage } from "./links/page.js";
+import { replacePage } from "./links/replace.js";
+import { sheetPage } from "./links/sheet.js";
 import { accountPage } from "./people/account.js";
 import { auditPage } from "./people/audit.js";
 import { membersPage } from "./people/members.js";
@@ -43,6 +45,8 @@ if (withToken) {
     "": { title: "Links", section: "", page: linksPage },
     new: { title: "New link", section: "", page: newPage, allowed: may.write },
     edit: { title: "Edit link", section: "", page: editPage },
+    sheet: { title: "A link for each row", section: "", page: sheetPage, allowed: may.write },
+    replace: { title: "Replace destinations", section: "", page: replacePage, allowed: may.write },
     history: { title: "History", section: "", page: historyPage },
     analytics: { title: "Analytics", section: "analytics", page: statsPage },
     compare: { title: "Compare", section: "analytics", page: comparePage },

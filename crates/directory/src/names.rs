@@ -3,6 +3,7 @@
 use firn_access::{Action, Actor, Denied, Resource};
 use firn_api::Problem;
 use firn_core::domain::{HostName, HostNameError, Ownership};
+use firn_core::image::IMAGES_PATH;
 use firn_core::{Destination, Domain, LinkKey};
 use firn_store::StoreError;
 use url::Position;
@@ -127,6 +128,11 @@ impl Directory {
             Domain::Default => self.public_url.to_string(),
             Domain::Named(name) => format!("https://{name}"),
         }
+    }
+
+    /// Where an uploaded image is served.
+    pub fn image_url(&self, domain: &Domain, name: &str) -> String {
+        format!("{}/{IMAGES_PATH}{name}", self.base_url(domain))
     }
 
     pub fn short_url(&self, key: &LinkKey) -> String {

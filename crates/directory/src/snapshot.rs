@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use firn_core::block_list::BlockListPart;
-use firn_core::domain::{BlockedHost, DomainRecord, HostName, OwnedDomain, Ownership};
+use firn_core::domain::{BlockedHost, DomainRecord, HostName, Identity, OwnedDomain, Ownership};
 use firn_core::{Destination, Domain};
 use firn_store::StoreError;
 use firn_store::registry::{Changes, Record, Registry};
@@ -26,13 +26,14 @@ pub struct Snapshot {
     pub read_at: Instant,
     /// Of the default domain too.
     owners: HashMap<Domain, Ownership>,
+    identities: HashMap<Domain, Arc<Identity>>,
     block_lists: BlockLists,
     blocks_version: u64,
     pub(crate) key_count: Arc<AtomicUsize>,
 }
 
 pub(crate) enum Edit {
-    Domain(OwnedDomain),
+    Domain(Box<OwnedDomain>),
     /// With whether it is blocked now.
     Host(HostName, bool),
     /// With the name that it is stored under.
@@ -51,7 +52,7 @@ impl Edit {
         let mut edits = Vec::new();
         for name in domains {
             // A domain's record is never deleted, only marked as removed.
-            edits.extend(registry.get_readable(name).await?.map(Self::Domain));
+            edits.extend(registry.get_readable(name).await?.map(Box::new).map(Self::Domain));
         }
         for name in hosts {
             let is_blocked = registry.get_readable::<BlockedHost>(name).await?.is_some();
@@ -81,11 +82,12 @@ impl Snapshot {
             blocked_hosts: hosts.into_iter().map(|host| host.name).collect(),
             read_at,
             owners: [(Domain::Default, Ownership::at_first(&Domain::Default))].into(),
+            identities: HashMap::new(),
             block_lists: BlockLists::default(),
             blocks_version: 1,
             key_count: Arc::default(),
         };
-        domains.into_iter().for_each(|record| snapshot.apply(&Edit::Domain(record)));
+        domains.into_iter().for_each(|record| snapshot.apply(&Edit::Domain(record.into())));
         parts.into_iter().for_each(|part| _ = snapshot.block_lists.set(&part.name(), Some(&Part::new(part))));
         if let Some(before) = before {
             let is_same =
@@ -98,8 +100,10 @@ impl Snapshot {
 
     pub(crate) fn apply(&mut self, edit: &Edit) {
         let changes_blocks = match edit {
-            Edit::Domain(owned @ OwnedDomain { record, .. }) => {
+            Edit::Domain(owned) => {
+                let record = &owned.record;
                 self.owners.insert(record.domain.clone(), owned.ownership());
+                self.identities.insert(record.domain.clone(), owned.identity.clone().into());
                 match &record.domain {
                     Domain::Default => self.default_domain = record.clone(),
                     Domain::Named(name) => drop(self.domains.insert(name.clone(), record.clone())),
@@ -123,6 +127,10 @@ impl Snapshot {
     /// Every domain, removed ones too, and whose it is.
     pub fn owners(&self) -> &HashMap<Domain, Ownership> {
         &self.owners
+    }
+
+    pub fn identity(&self, domain: &Domain) -> Arc<Identity> {
+        self.identities.get(domain).cloned().unwrap_or_default()
     }
 
     /// As of the start, or of the last [`reread`](crate::Directory::reread).

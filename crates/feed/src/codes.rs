@@ -49,7 +49,7 @@ impl Codes {
         ids.sort_unstable();
         for ids in ids.chunks(LINKS_A_READ) {
             for link in self.links.get_by_ids(ids).await? {
-                let known = KnownLink { code: link.code, workspace: link.workspace };
+                let known = KnownLink { code: link.shown_code().clone(), workspace: link.workspace };
                 note(link.id, &known);
                 self.remembered.lock().1.insert(link.id, known);
             }

@@ -34,7 +34,9 @@ impl ConversionView {
     pub fn new(directory: &Directory, conversion: Conversion, link: Option<Link>) -> Self {
         Self {
             refunded: conversion.refunded(),
-            code: link.filter(|link| link.workspace == conversion.workspace).map(|link| link.code),
+            code: link
+                .filter(|link| link.workspace == conversion.workspace)
+                .map(|link| link.shown_code().clone()),
             id: conversion.id,
             external_id: conversion.external_id,
             name: conversion.name,

@@ -1,5 +1,8 @@
 //! Reads what people type as a command's arguments.
 
+use std::io::Read;
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use firn_core::UnixMillis;
 use serde::Serialize;
@@ -43,4 +46,14 @@ pub fn given(flags: &impl Serialize) -> Result<Map<String, Value>> {
 /// `--clear expires-at` is `"expires_at": null`.
 pub fn cleared(names: &[String]) -> impl Iterator<Item = (String, Value)> {
     names.iter().map(|name| (name.replace('-', "_"), Value::Null))
+}
+
+/// A file that is sent whole. `-` is standard input.
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = match path.as_os_str() == "-" {
+        true => std::io::stdin().read_to_end(&mut bytes),
+        false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    };
+    read.map(|_| bytes).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -99,6 +99,13 @@ pub fn cell(value: &Value) -> String {
     }
 }
 
+/// One change to a link, as its history has it.
+pub fn change(change: &Value) -> String {
+    let shown =
+        |value: &Value| Some(cell(value)).filter(|text| !text.is_empty()).unwrap_or_else(|| "(none)".into());
+    format!("{}: {} → {}", cell(&change["field"]), shown(&change["from"]), shown(&change["to"]))
+}
+
 /// A column for each of `fields`, or `when_empty`.
 pub fn listing(items: &[Value], fields: &[&str], when_empty: &str) -> String {
     if items.is_empty() {

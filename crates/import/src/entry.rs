@@ -7,6 +7,8 @@ use firn_core::link::{Origin, RedirectStatus};
 use firn_core::rule::Rule;
 use firn_core::{Code, Destination, Id, Link, LinkKey, UnixMillis};
 
+use crate::{Given, More};
+
 /// A row with two codes makes two entries.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
@@ -75,6 +77,9 @@ pub struct Details {
     /// The row says where a domain's `/` leads. Its verdict is `Skipped`, since that is no link.
     pub root: Option<Box<Root>>,
     pub track_conversions: bool,
+    /// `None` if the row has none of it.
+    pub more: Option<Box<More>>,
+    pub given: Given,
     /// Only if [`crate::LinkFile::keep_originals`] was called.
     pub original: Option<Arc<Original>>,
 }
@@ -90,6 +95,27 @@ pub struct Root {
 pub struct Original {
     pub headings: Arc<[String]>,
     pub cells: Vec<String>,
+}
+
+impl Details {
+    /// Roughly how much memory its text takes.
+    pub fn text_bytes(&self) -> usize {
+        let of_more = |More { note, template, preview, aliases, .. }: &More| {
+            let texts =
+                [note, &preview.title, &preview.description].into_iter().flatten().map(String::as_str);
+            let urls = template
+                .iter()
+                .map(|template| template.unfilled())
+                .chain(&preview.image)
+                .map(Destination::as_str);
+            texts
+                .chain(urls)
+                .chain(aliases.iter().map(Code::as_str))
+                .map(|text| size_of::<String>() + text.len())
+                .sum()
+        };
+        self.more.as_deref().map_or(0, of_more) + self.original.as_deref().map_or(0, Original::text_bytes)
+    }
 }
 
 impl Original {

@@ -14,10 +14,11 @@ pub enum ExportFormat {
 }
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 25] = [
+const COLUMNS: [&str; 32] = [
     "id", "domain", "code", "short_url", "url", "title", "tags", "state", "created_at", "updated_at", "disabled",
     "starts_at", "expires_at", "max_clicks", "used_clicks", "fallback_url", "redirect_status", "forward_query",
     "forward_path", "has_password", "rules", "imported_clicks", "origin", "default_domain", "track_conversions",
+    "aliases", "note", "template", "confirm", "preview_title", "preview_description", "preview_image",
 ];
 
 impl ExportFormat {

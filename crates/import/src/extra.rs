@@ -26,6 +26,13 @@ pub(crate) enum Extra {
     AnyCase,
     /// A flag, as Firn exports it. Another product's tokens would not work here.
     TrackConversions,
+    Note,
+    Template,
+    Confirm,
+    Aliases,
+    PreviewTitle,
+    PreviewDescription,
+    PreviewImage,
     Problem,
 }
 
@@ -43,6 +50,13 @@ impl Extra {
             "geo" => Self::Countries,
             "anycase" => Self::AnyCase,
             "trackconversions" => Self::TrackConversions,
+            "note" => Self::Note,
+            "template" => Self::Template,
+            "confirm" => Self::Confirm,
+            "aliases" => Self::Aliases,
+            "previewtitle" => Self::PreviewTitle,
+            "previewdescription" => Self::PreviewDescription,
+            "previewimage" => Self::PreviewImage,
             "importproblem" => Self::Problem,
             other => Self::Country(firn_core::country::code(other.strip_prefix("geo")?.as_bytes())?),
         })
@@ -53,7 +67,7 @@ impl Extra {
         match self {
             Self::Active | Self::Closed | Self::ClosedAt | Self::State => Some(Field::Status),
             Self::System(_) | Self::Country(_) | Self::Countries => Some(Field::Rules),
-            Self::AnyCase | Self::TrackConversions | Self::Problem => None,
+            _ => None,
         }
     }
 }

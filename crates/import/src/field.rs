@@ -110,7 +110,7 @@ impl FromStr for Field {
 }
 
 /// Letters and digits in lower case, up to a remark in brackets such as Bitly's range of dates.
-pub(super) fn plain(heading: &str) -> String {
+pub(crate) fn plain(heading: &str) -> String {
     let heading = heading.split(['(', '[', '（']).find(|part| !part.trim().is_empty()).unwrap_or_default();
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

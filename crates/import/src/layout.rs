@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Columns;
 use crate::cell_text::listed;
 use crate::error::excerpt;
 use crate::extra::Extra;
 use crate::field::{Field, HEADINGS, plain};
+use crate::{Columns, Given};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[schema(as = ImportFormat)]
@@ -73,6 +73,7 @@ pub(crate) struct Layout {
     pub headings: Vec<String>,
     columns: [Option<usize>; HEADINGS.len()],
     pub extras: Vec<(Extra, usize)>,
+    pub given: Given,
     /// golink is no [`Format`], since programs may match on all of those.
     pub is_golink: bool,
     /// Columns that were found by their heading, and not by their number.
@@ -93,6 +94,7 @@ impl Layout {
             headings,
             columns: Default::default(),
             extras: Vec::new(),
+            given: Given::default(),
             is_golink,
             named: 0,
             doubt: None,
@@ -130,6 +132,8 @@ impl Layout {
         let extras =
             plains.iter().enumerate().filter_map(|(column, plain)| Some((Extra::headed(plain)?, column)));
         layout.extras = extras.filter(is_wanted).take(MAX_EXTRAS).collect();
+        layout.given =
+            Given::of(layout.fields().map(|(field, _)| field), layout.extras.iter().map(|(extra, _)| *extra));
         layout
     }
 

@@ -12,10 +12,12 @@ mod extra;
 mod field;
 mod layout;
 mod meaning;
+mod more;
 mod options;
 mod read;
 mod repeats;
 pub mod report;
+pub mod sheet;
 
 use std::fs::File;
 use std::ops::ControlFlow;
@@ -27,6 +29,7 @@ pub use extra::PROBLEM_HEADING;
 pub use field::Field;
 pub use layout::Format;
 pub use meaning::Description;
+pub use more::{Given, More};
 pub use options::{Columns, DateOrder, Delimiter, Encoding, Options, Zone};
 
 use meaning::Interpreter;

@@ -41,7 +41,7 @@ pub struct Report {
 #[schema(as = ImportOutcome)]
 pub enum Outcome {
     Created,
-    /// The link was here already, and was left as it is.
+    /// The link was here already. Only `update` changes it.
     Existing,
     /// There was nothing to import, as for a deleted link.
     Skipped,
@@ -115,6 +115,28 @@ pub struct RowDetails {
     /// The old address is outside the path of `--public-url`, so no visit to it reaches Firn.
     #[serde(default)]
     pub out_of_reach: bool,
+}
+
+/// What an import with `update` adds to its report.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[schema(as = ImportUpdates)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Updates {
+    /// Only with `update`: how many of the `existing` links were changed.
+    pub updated: u64,
+    /// The first 1,000 of them.
+    pub updates: Vec<Update>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[schema(as = ImportUpdate)]
+pub struct Update {
+    pub line: u64,
+    pub short_url: String,
+    /// Each has a `field`, and its value `from` and `to`.
+    #[schema(value_type = Vec<Object>)]
+    pub changes: Vec<serde_json::Value>,
 }
 
 impl Outcome {

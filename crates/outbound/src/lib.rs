@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
+use dns_lookup::{AddrInfoHints, LookupError, LookupErrorKind, SockType};
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::RETRY_AFTER;
@@ -20,10 +21,10 @@ pub const ANSWER_WITHIN: Duration = Duration::from_secs(15);
 const EXCERPT_BYTES: usize = 500;
 
 #[derive(Clone, Default, clap::Args)]
-#[command(next_help_heading = "Webhooks")]
+#[command(next_help_heading = "Calls to other hosts")]
 #[non_exhaustive]
 pub struct OutboundSettings {
-    /// The private addresses or CIDRs that webhooks may call, with commas between
+    /// The private addresses or CIDRs that webhooks and checks of destinations may call, with commas between
     #[arg(long, value_name = "CIDRS", value_delimiter = ',', value_parser = network)]
     pub outbound_allow: Vec<IpNet>,
 }
@@ -44,10 +45,17 @@ pub enum OutboundError {
     NotPublic(#[from] NotPublic),
     #[error("no answer came within {} seconds", ANSWER_WITHIN.as_secs())]
     TimedOut,
+    #[error(transparent)]
+    NoSuchHost(#[from] NoSuchHost),
     /// It never holds the URL, which may be a secret.
     #[error("{0}")]
     Failed(String),
 }
+
+/// The name servers said so. One that cannot be reached is another error.
+#[derive(Debug, thiserror::Error)]
+#[error("its host name does not exist")]
+pub struct NoSuchHost;
 
 pub struct Answer {
     pub status: u16,
@@ -108,6 +116,12 @@ impl Outbound {
         })
     }
 
+    /// The status of a GET, whose body is not read. Some servers answer HEAD with 404 for a page that they have.
+    pub async fn status_of(&self, url: &Url) -> Result<u16, OutboundError> {
+        self.check(url)?;
+        Ok(self.client(url.scheme() == "https")?.get(url.clone()).send().await?.status().as_u16())
+    }
+
     fn client(&self, is_secure: bool) -> Result<&reqwest::Client, OutboundError> {
         let slot = &self.clients[usize::from(is_secure)];
         if let Some(client) = slot.get() {
@@ -133,6 +147,7 @@ impl From<reqwest::Error> for OutboundError {
         match causes.last().map(|root| (root.downcast_ref::<NotPublic>(), root)) {
             _ if error.is_timeout() => Self::TimedOut,
             Some((Some(refusal), _)) => Self::NotPublic(*refusal),
+            Some((None, root)) if root.is::<NoSuchHost>() => NoSuchHost.into(),
             Some((None, root)) => Self::Failed(root.to_string()),
             None => Self::Failed(error.to_string()),
         }
@@ -144,7 +159,19 @@ struct SystemResolver;
 impl Resolve for SystemResolver {
     fn resolve(&self, name: Name) -> Resolving {
         Box::pin(async move {
-            Ok(Box::new(tokio::net::lookup_host(format!("{}:0", name.as_str())).await?) as Addrs)
+            // The standard library does not tell a name that is gone from a name server that is down.
+            let look_up = move || {
+                let hints = AddrInfoHints { socktype: SockType::Stream.into(), ..AddrInfoHints::default() };
+                let found = dns_lookup::getaddrinfo(Some(name.as_str()), None, Some(hints))?;
+                Ok::<_, LookupError>(Vec::from_iter(found.flatten().map(|found| found.sockaddr)))
+            };
+            match tokio::task::spawn_blocking(look_up).await? {
+                Ok(found) => Ok(Box::new(found.into_iter()) as Addrs),
+                Err(error) if matches!(error.kind(), LookupErrorKind::NoName | LookupErrorKind::NoData) => {
+                    Err(NoSuchHost.into())
+                }
+                Err(error) => Err(std::io::Error::from(error).into()),
+            }
         })
     }
 }

@@ -13,6 +13,9 @@ impl Resolve for Scripted {
     fn resolve(&self, _: Name) -> Resolving {
         let addresses =
             self.0.lock().unwrap().remove(0).into_iter().map(|address| SocketAddr::from((address, 0)));
+        if addresses.len() == 0 {
+            return Box::pin(async { Err(NoSuchHost.into()) });
+        }
         Box::pin(async { Ok(Box::new(addresses) as Addrs) })
     }
 }
@@ -69,4 +72,14 @@ async fn no_redirect_is_followed_and_a_long_answer_is_cut() {
         .answer_with(move |_| Reply::status(307).header("location", &elsewhere).body(&"x".repeat(1 << 20)));
     let answer = post(&outbound, "127.0.0.2", &admitted).await.unwrap();
     assert_eq!((answer.status, answer.excerpt.len(), private.requests().len()), (307, EXCERPT_BYTES, 0));
+}
+
+#[tokio::test]
+async fn a_status_is_asked_for_under_the_same_guard_and_a_missing_name_is_told_apart() {
+    let (outbound, admitted, private) = world(vec![vec![], vec![PRIVATE], vec![ADMITTED]]);
+    admitted.answer_with(|_| Reply::status(410));
+    let url = format!("http://pages.test:{}/", admitted.address.port()).parse().unwrap();
+    assert!(matches!(outbound.status_of(&url).await, Err(OutboundError::NoSuchHost(_))));
+    assert!(matches!(outbound.status_of(&url).await, Err(OutboundError::NotPublic(_))));
+    assert_eq!((outbound.status_of(&url).await.unwrap(), private.requests().len()), (410, 0));
 }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use firn_core::destination::{DestinationError, NEVER_ALLOWED};
+use firn_core::prefix::Prefix;
+use firn_core::template::{Template, TemplateError};
 use firn_core::{Destination, Domain};
 use firn_directory::Directory;
 use percent_encoding::percent_decode_str;
@@ -19,14 +21,18 @@ pub(crate) struct Destinations {
 
 impl Destinations {
     pub fn parse(&self, field: &str, text: &str) -> Result<Destination, Invalid> {
-        Destination::parse(text, &self.schemes).map_err(|error| {
-            let fault = match error {
-                DestinationError::TooLong => Fault::UrlTooLong,
-                DestinationError::Scheme(_) | DestinationError::UnsafeScheme(_) => Fault::Scheme,
-                _ => Fault::Url,
-            };
-            Invalid::new(field, error).because(fault)
+        Destination::parse(text, &self.schemes).map_err(|error| refusal(field, error))
+    }
+
+    pub fn template(&self, text: &str) -> Result<Template, Invalid> {
+        Template::parse(text, &self.schemes).map_err(|error| match error {
+            TemplateError::Url(error) => refusal("template", error),
+            other => Invalid::new("template", other),
         })
+    }
+
+    pub fn prefix(&self, field: &str, text: &str) -> Result<Prefix, Invalid> {
+        Prefix::parse(text, &self.schemes).map_err(|error| refusal(field, error))
     }
 
     /// For a destination that is new to its link or domain.
@@ -61,6 +67,15 @@ impl Destinations {
         let path = url.path().strip_prefix(base).filter(|_| authority == directory.domain_name(domain))?;
         Some(percent_decode_str(path.strip_prefix('/').unwrap_or(path)).decode_utf8_lossy().into_owned())
     }
+}
+
+fn refusal(field: &str, error: DestinationError) -> Invalid {
+    let fault = match error {
+        DestinationError::TooLong => Fault::UrlTooLong,
+        DestinationError::Scheme(_) | DestinationError::UnsafeScheme(_) => Fault::Scheme,
+        _ => Fault::Url,
+    };
+    Invalid::new(field, error).because(fault)
 }
 
 /// For `--allow-schemes`.

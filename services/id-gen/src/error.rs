@@ -33,6 +33,11 @@ impl Invalid {
         Self { field: field.into(), cause: cause.to_string(), fault: Fault::Value }
     }
 
+    /// For what must wait until an upgrade is finished.
+    pub fn too_new(field: &str) -> Self {
+        Self::new(field, "older replicas would ignore this: once none runs, run `firn migrate --finish`")
+    }
+
     pub fn because(self, fault: Fault) -> Self {
         Self { fault, ..self }
     }

@@ -7,11 +7,13 @@ mod audit;
 mod blocks;
 pub mod codes;
 mod compatible;
+mod dead_links;
 mod destinations;
 mod domains;
 mod error;
 mod grpc;
 pub mod ids;
+mod images;
 mod import;
 mod keys;
 mod links;
@@ -38,6 +40,7 @@ pub use api::openapi;
 pub use api::qr::qr_code;
 use compatible::Compatible;
 pub use compatible::CompatibleSettings;
+pub use dead_links::CheckSettings;
 pub use firn_outbound::OutboundSettings;
 pub use links::LinkSettings;
 use operations::Operations;
@@ -61,7 +64,7 @@ impl IdGenSettings {
     }
 }
 
-/// How people sign in, which other shorteners' APIs are on, and where webhooks may call.
+/// How people sign in, which other shorteners' APIs are on, and which other hosts Firn calls.
 #[derive(Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct MoreSettings {
@@ -71,6 +74,8 @@ pub struct MoreSettings {
     pub compatible: CompatibleSettings,
     #[command(flatten)]
     pub outbound: OutboundSettings,
+    #[command(flatten)]
+    pub checks: CheckSettings,
 }
 
 struct IdGen {
@@ -97,6 +102,7 @@ pub async fn start_with(
     context
         .tasks
         .spawn("sending webhooks", operations.webhooks.clone().dispatch(context.tasks.stop_signal()));
+    context.tasks.spawn_until_stop("checking destinations", operations.dead_links.clone().sweep());
     Ok(Arc::new(IdGen { ids, compatible: Compatible::start(context, operations.clone()), operations }))
 }
 

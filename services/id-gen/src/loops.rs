@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use firn_core::domain::DomainRecord;
 use firn_core::link::Origin;
-use firn_core::visit::{Match, location, spellings};
+use firn_core::visit::{Reading, location, readings};
 use firn_core::{Destination, Domain, Link, LinkKey};
 use firn_store::StoreError;
 use firn_store::links::LinkStore;
@@ -20,7 +20,8 @@ const UNKNOWN_CODE: &str = "%00";
 /// What answers a visit.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Stop {
-    Link(LinkKey),
+    /// With whether it is by its template.
+    Link(LinkKey, bool),
     Root(Domain),
     NotFound(Domain),
 }
@@ -30,7 +31,7 @@ type Hop = (Destination, bool);
 
 /// The server as it will be once these links, or this domain, are stored.
 pub(crate) struct Loops<'a> {
-    pub store: &'a dyn LinkStore,
+    pub store: &'a (dyn LinkStore + 'static),
     pub destinations: &'a Destinations,
     pub links: HashMap<LinkKey, &'a Link>,
     pub domain: Option<&'a DomainRecord>,
@@ -39,7 +40,7 @@ pub(crate) struct Loops<'a> {
 impl Loops<'_> {
     pub async fn of_link(&self, link: &Link) -> Result<Option<Invalid>, StoreError> {
         for (field, hop) in hops(link) {
-            if self.comes_back(Stop::Link(link.key()), hop).await? {
+            if self.comes_back(Stop::Link(link.key(), field == "template"), hop).await? {
                 return Ok(Some(circle(field)));
             }
         }
@@ -100,51 +101,58 @@ impl Loops<'_> {
         }
         let (stop, target) = if path.is_empty() {
             (Stop::Root(domain), record.root_url)
-        } else if let Some(link) = self.link_at(&domain, &path).await? {
-            return Ok(Some((Stop::Link(link.key()), hops(&link).into_iter().map(|(_, hop)| hop).collect())));
+        } else if let Some((link, has_more)) = self.link_at(&domain, &path).await? {
+            let by_template = has_more && link.template.is_some();
+            let taken = hops(&link)
+                .into_iter()
+                .filter(|(field, _)| field != if by_template { "url" } else { "template" });
+            return Ok(Some((Stop::Link(link.key(), by_template), taken.map(|(_, hop)| hop).collect())));
         } else {
             (Stop::NotFound(domain), not_found(&record, &path))
         };
         Ok(Some((stop, target.map(|target| (target, false)).into_iter().collect())))
     }
 
-    async fn link_at(&self, domain: &Domain, path: &str) -> Result<Option<Link>, StoreError> {
-        for (code, by) in spellings(path).map(|spelling| (spelling.code, spelling.by)).collect::<Vec<_>>() {
+    /// With whether the path goes on below its code.
+    async fn link_at(&self, domain: &Domain, path: &str) -> Result<Option<(Link, bool)>, StoreError> {
+        for Reading { code, in_any_case, rest } in readings(path).collect::<Vec<_>>() {
             let key = LinkKey { domain: domain.clone(), code };
-            let found = if by == Match::AnyCase {
+            let found = if in_any_case {
                 let folded = key.code.folded();
-                let is_like = |link: &&&Link| {
-                    link.origin == Origin::Chosen && link.domain == *domain && link.code.folded() == folded
+                let is_like = |(own, link): &(&LinkKey, &&Link)| {
+                    (link.origin == Origin::Chosen || own.code != link.code)
+                        && own.domain == *domain
+                        && own.code.folded() == folded
                 };
-                match self.links.values().find(is_like) {
-                    Some(&link) => Some(link.clone()),
-                    None => self.store.chosen_like(domain, &key.code).await?.pop(),
+                match self.links.iter().find(is_like) {
+                    Some((_, &link)) => Some(link.clone()),
+                    None => self.store.find_like(domain, &key.code).await?.pop(),
                 }
             } else {
                 match self.links.get(&key) {
                     Some(&link) => Some(link.clone()),
-                    None => self.store.get(&key).await?,
+                    None => self.store.find(&key).await?,
                 }
             };
-            if let Some(link) = found.filter(|link| link.forward_path || !matches!(by, Match::Prefix { .. }))
-            {
-                return Ok(Some(link));
+            if let Some(link) = found.filter(|link| rest.is_none() || link.takes_paths()) {
+                return Ok(Some((link, rest.is_some_and(|rest| !rest.is_empty()))));
             }
         }
         Ok(None)
     }
 }
 
-/// With the field that holds each. A password's page ends a loop, and a query on the way round may.
+/// With the field that holds each. A page before the link ends a loop, and a query on the way round may.
 fn hops(link: &Link) -> Vec<(String, Hop)> {
     if link.deleted
         || link.password_hash.is_some()
+        || link.confirm
         || link.rules.iter().any(|rule| !rule.when.query.is_empty())
     {
         return Vec::new();
     }
     let hop = |(field, url): (String, &Destination)| {
-        let is_conditional = field != "url" || !link.rules.is_empty();
+        let is_conditional = !matches!(&*field, "url" | "template") || !link.rules.is_empty();
         (field, (url.clone(), is_conditional))
     };
     link.named_destinations().map(hop).collect()

@@ -8,6 +8,7 @@ use crate::MoreSettings;
 use crate::audit::Audit;
 use crate::blocks::Blocks;
 use crate::codes::Codes;
+use crate::dead_links::DeadLinks;
 use crate::destinations::Destinations;
 use crate::domains::Domains;
 use crate::ids::minter::Minter;
@@ -30,6 +31,7 @@ pub(crate) struct Operations {
     pub people: People,
     pub audit: Audit,
     pub webhooks: Arc<Webhooks>,
+    pub dead_links: Arc<DeadLinks>,
     pub shares: Shares,
     pub stripe: Stripe,
 }
@@ -40,7 +42,7 @@ impl Operations {
         minter: Arc<Minter>,
         codes: Arc<Codes>,
         settings: LinkSettings,
-        MoreSettings { people, compatible, outbound }: MoreSettings,
+        MoreSettings { people, compatible, outbound, checks }: MoreSettings,
     ) -> anyhow::Result<Self> {
         let audit = Audit(context.store.registry.audit_log().clone());
         let (registry, directory) = (|| context.store.registry.clone(), || context.directory.clone());
@@ -80,6 +82,7 @@ impl Operations {
                 is_on_cql: context.settings.storage.store.is_some(),
             }),
             webhooks: Arc::new(Webhooks::new(context, links.clone(), &outbound)),
+            dead_links: Arc::new(DeadLinks::new(links.clone(), &checks, &outbound)),
             shares: Shares::new(links.clone(), context.auth.clone()),
             stripe: Stripe { registry: registry(), audit: audit.clone() },
             tags: Tags(links.clone()),

@@ -3,6 +3,7 @@
 mod answer;
 mod cache;
 mod form;
+mod images;
 mod journal;
 mod limits;
 mod metrics;
@@ -25,9 +26,10 @@ use firn_intake::DirectIntake;
 use firn_runtime::geo::Places;
 use firn_runtime::{Context, Service, Visits};
 
-pub use settings::RedirectSettings;
+pub use settings::{RedirectSettings, VisitorSettings};
 
 use crate::cache::Cache;
+use crate::images::Images;
 use crate::journal::Journal;
 use crate::limits::Limits;
 use crate::metrics::Metrics;
@@ -39,6 +41,8 @@ use crate::worker::Worker;
 struct Shared {
     context: Context,
     settings: RedirectSettings,
+    visitors: VisitorSettings,
+    images: Images,
     cache: Arc<Cache>,
     journal: Arc<Journal>,
     limits: Arc<Limits>,
@@ -57,13 +61,23 @@ struct Redirect {
 }
 
 pub async fn start(context: &Context, settings: RedirectSettings) -> anyhow::Result<Arc<dyn Service>> {
-    start_with(context, settings, SHIP_TIMEOUT).await
+    start_with(context, settings, VisitorSettings::default()).await
+}
+
+/// [`start`], with every setting.
+pub async fn start_with(
+    context: &Context,
+    settings: RedirectSettings,
+    visitors: VisitorSettings,
+) -> anyhow::Result<Arc<dyn Service>> {
+    launch(context, settings, visitors, SHIP_TIMEOUT).await
 }
 
 /// At its end, the service tries for `ship_timeout` to ship its last clicks.
-async fn start_with(
+async fn launch(
     context: &Context,
     settings: RedirectSettings,
+    visitors: VisitorSettings,
     ship_timeout: Duration,
 ) -> anyhow::Result<Arc<dyn Service>> {
     let (folder, registry) = (context.settings.storage.data_dir.join("journal"), &context.store.registry);
@@ -86,7 +100,9 @@ async fn start_with(
         places: Places::start(context).await?,
         metrics: Metrics::new(&journal),
         context: context.clone(),
+        images: Images::new(registry.clone()),
         settings,
+        visitors,
         cache,
         journal,
     });

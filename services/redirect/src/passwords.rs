@@ -6,10 +6,22 @@ use std::time::{Duration, Instant};
 
 use firn_access::attempts::{Attempts, network_of};
 use firn_access::password;
+use firn_api::Problem;
 use firn_core::Id;
 
 /// A link takes the wrong guesses of this many addresses at their limit, so that having many does not help.
 const ADDRESSES_PER_LINK: u32 = 30;
+
+impl Refusal {
+    /// For an app.
+    pub fn problem(self) -> Problem {
+        match self {
+            Self::Wrong => Problem::forbidden("wrong_password", "that password is not right"),
+            Self::TooMany { wait } => Problem::rate_limited("too many wrong passwords", wait),
+            Self::Busy => Problem::unavailable("busy", "too many passwords are being checked"),
+        }
+    }
+}
 
 pub struct Passwords {
     by_address: Attempts,

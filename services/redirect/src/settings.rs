@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use bytes::Bytes;
 use bytesize::ByteSize;
+use firn_api::proxies::Networks;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Redirect")]
@@ -27,6 +28,16 @@ pub struct RedirectSettings {
     /// The share of redirects that are traced, from 0 to 1
     #[arg(long, value_name = "SHARE", default_value = "0.001", value_parser = share)]
     pub trace_redirects: f64,
+}
+
+/// Who counts as a person.
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Redirect")]
+#[non_exhaustive]
+pub struct VisitorSettings {
+    /// Addresses or CIDRs whose visits count as bots, such as the office or a mail scanner, with commas between
+    #[arg(long, value_name = "CIDRS")]
+    pub bot_networks: Option<Networks>,
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {

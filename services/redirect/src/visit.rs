@@ -9,9 +9,8 @@ use firn_access::attempts::network_of;
 use firn_core::agent::{self, Agent};
 use firn_core::visit::{Visitor, first_language, query};
 use firn_core::{Domain, UnixMillis};
-use firn_runtime::geo::Places;
-use firn_runtime::settings::ServerSettings;
 
+use crate::Shared;
 use crate::journal::Click;
 
 const MAX_AGENT_BYTES: usize = 512;
@@ -29,13 +28,15 @@ pub struct Visit<'a> {
     pub domain: &'a Domain,
     pub now: UnixMillis,
     pub address: Option<IpAddr>,
-    settings: &'a ServerSettings,
+    /// An installed app has opened the link, and asks where it leads.
+    pub is_by_app: bool,
+    shared: &'a Shared,
     user_agent: &'a [u8],
     referrer: &'a [u8],
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(request: &'a RequestHead, domain: &'a Domain, settings: &'a ServerSettings) -> Self {
+    pub(crate) fn new(request: &'a RequestHead, domain: &'a Domain, shared: &'a Shared) -> Self {
         let header = |name| request.headers().get(name).map_or(&b""[..], |value| value.as_bytes());
         let user_agent = header(USER_AGENT);
         Self {
@@ -44,14 +45,20 @@ impl<'a> Visit<'a> {
             request,
             domain,
             now: UnixMillis::now(),
-            address: settings.trusted_proxies.client(request),
-            settings,
+            address: shared.context.settings.trusted_proxies.client(request),
+            is_by_app: false,
+            shared,
         }
     }
 
     /// The visit as it was before a page came between: that page is not where the visitor came from.
     pub fn arriving_from(self, referrer: &'a [u8]) -> Self {
         Self { referrer, ..self }
+    }
+
+    /// A person has tapped the link, whatever the app calls itself.
+    pub fn by_app(self, buffer: &'a mut Vec<u8>) -> Self {
+        Self { is_by_app: true, ..self.confirmed(buffer) }
     }
 
     pub fn referrer(&self) -> &'a [u8] {
@@ -90,23 +97,35 @@ impl<'a> Visit<'a> {
 
     /// Whether it may use up a click.
     pub fn is_by_person(&self) -> bool {
-        self.counts() && !self.is_prefetch() && !self.agent().bot
+        self.counts() && !self.is_marked_as_bot() && !self.agent().bot
     }
 
-    /// For rules.
-    pub fn visitor(&self, places: &Places) -> Visitor<'a> {
-        let (Agent { os, device, .. }, address) = (self.agent(), self.address);
+    /// Whether a chat or a social network is drawing the link's card.
+    pub fn is_by_previewer(&self) -> bool {
+        self.only_reads() && agent::is_previewer(&String::from_utf8_lossy(self.user_agent))
+    }
+
+    /// The `Accept-Language` header.
+    pub fn languages(&self) -> &'a str {
+        str::from_utf8(self.header(ACCEPT_LANGUAGE)).unwrap_or_default()
+    }
+
+    /// For rules, with the name of their browser.
+    pub fn visitor(&self) -> (Visitor<'a>, Option<&'a str>) {
+        let (Agent { os, device, browser, .. }, address, places) =
+            (self.agent(), self.address, &self.shared.places);
         let named = firn_core::country::code(self.country());
         // The rest of an IPv6 address changes by the day.
         let network = address.map(|address| network_of(address).to_string()).unwrap_or_default();
-        Visitor {
+        let visitor = Visitor {
             os,
             device,
-            language: str::from_utf8(self.header(ACCEPT_LANGUAGE)).ok().and_then(first_language),
+            language: first_language(self.languages()),
             country: named.map(Into::into).or_else(|| Some(places.locate(address?).country?.to_string())),
             query: self.query(),
             identity: [network.as_bytes(), self.user_agent].concat(),
-        }
+        };
+        (visitor, browser)
     }
 
     /// All of a click that does not depend on the link.
@@ -122,13 +141,20 @@ impl<'a> Visit<'a> {
             referrer: self.referrer,
             country: self.country(),
             scanned: query::is_scan(self.query()),
-            prefetch: self.is_prefetch(),
+            prefetch: self.is_marked_as_bot(),
             ..Click::default()
         }
     }
 
     fn agent(&self) -> Agent {
         agent::classify(&String::from_utf8_lossy(self.user_agent))
+    }
+
+    /// Whatever its user agent says.
+    fn is_marked_as_bot(&self) -> bool {
+        let networks = self.shared.visitors.bot_networks.as_ref();
+        self.is_prefetch()
+            || networks.zip(self.address).is_some_and(|(networks, address)| networks.contains(address))
     }
 
     fn is_prefetch(&self) -> bool {
@@ -139,9 +165,10 @@ impl<'a> Visit<'a> {
     }
 
     fn country(&self) -> &'a [u8] {
+        let settings = &self.shared.context.settings;
         let from_proxy =
-            || self.request.peer_addr.is_some_and(|peer| self.settings.trusted_proxies.trusts(peer.ip()));
-        match &self.settings.geo.country_header {
+            || self.request.peer_addr.is_some_and(|peer| settings.trusted_proxies.trusts(peer.ip()));
+        match &settings.geo.country_header {
             Some(name) if from_proxy() => self.header(name),
             _ => b"",
         }

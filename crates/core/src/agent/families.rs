@@ -51,6 +51,11 @@ const BROWSERS: &[(&str, &[&str])] = &[
     ("Chrome", &["chrome/", "crios/", "chromium/"]),
 ];
 
+/// Every name that [`Agent::browser`](super::Agent::browser) can have.
+pub fn browsers() -> impl Iterator<Item = &'static str> {
+    BROWSERS.iter().map(|(name, _)| *name).chain(["Safari"])
+}
+
 pub(super) fn os(text: &str) -> Option<Os> {
     if is_ipad_posing_as_a_mac(text) {
         return Some(Os::Ios);

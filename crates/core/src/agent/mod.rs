@@ -2,7 +2,10 @@
 
 mod bots;
 mod families;
+mod previewers;
 
+pub use self::families::browsers;
+pub use self::previewers::is_previewer;
 use crate::platform::{Device, Os};
 
 /// Whatever follows tells nothing new, and would only cost time.

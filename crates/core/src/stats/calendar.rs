@@ -55,6 +55,16 @@ pub fn series(
     Ok(points)
 }
 
+/// The clicks of each day of the week from Monday, and each of its hours.
+pub fn hours_of_week(zone: &TimeZone, counts: &[(Quarter, u64)]) -> [[u64; 24]; 7] {
+    let mut week = [[0; 24]; 7];
+    for (quarter, clicks) in counts {
+        let time = zone.to_datetime(quarter.start().timestamp());
+        week[time.weekday().to_monday_zero_offset() as usize][time.hour() as usize] += clicks;
+    }
+    week
+}
+
 impl Interval {
     /// The period that holds `time`.
     pub fn around(self, time: UnixMillis, zone: &TimeZone) -> Result<Range<UnixMillis>, jiff::Error> {

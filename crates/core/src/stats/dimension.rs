@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::sites::{SITE_FILTER, site_of};
 use super::{Block, Row};
 
 pub const DIMENSIONS: usize = 11;
@@ -79,7 +80,9 @@ impl Dimension {
     }
 
     fn same(self, value: &[u8], wanted: &str) -> bool {
-        if self.is_users_text() {
+        if let Some(site) = wanted.strip_prefix(SITE_FILTER).filter(|_| self == Self::Referrer) {
+            str::from_utf8(value).is_ok_and(|host| site_of(host).eq_ignore_ascii_case(site))
+        } else if self.is_users_text() {
             value == wanted.as_bytes()
         } else {
             value.eq_ignore_ascii_case(wanted.as_bytes())

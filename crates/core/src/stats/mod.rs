@@ -6,12 +6,13 @@ mod dimension;
 mod quarter;
 mod rollup;
 mod shard;
+pub mod sites;
 mod terms;
 mod visitors;
 pub mod wire;
 
 pub use block::{Block, Click, Kind, Row};
-pub use calendar::{Interval, MAX_POINTS, Point, TooManyPoints, series};
+pub use calendar::{Interval, MAX_POINTS, Point, TooManyPoints, hours_of_week, series};
 pub use dimension::{DIMENSIONS, Dimension, Filter, OTHER};
 pub use quarter::Quarter;
 pub use rollup::{MAX_VALUES, Rollup, Share, Tally};

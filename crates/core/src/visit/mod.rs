@@ -6,6 +6,6 @@ mod rules;
 mod spelling;
 mod target;
 
-pub use rules::{Visitor, first_language};
-pub use spelling::{Match, Spelling, decoded, spellings};
+pub use rules::{Visitor, first_language, negotiate};
+pub use spelling::{Match, Reading, Spelling, decoded, readings, spellings};
 pub use target::{Choice, Closed, Target};

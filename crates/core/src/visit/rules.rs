@@ -24,11 +24,14 @@ pub struct Visitor<'a> {
 pub(super) fn first_fitting<'a>(
     link: Id,
     rules: &'a [Rule],
-    visitor: &Visitor<'_>,
+    (visitor, browser): &(Visitor<'_>, Option<&str>),
     now: UnixMillis,
 ) -> Option<&'a Rule> {
     let fits = |&(place, rule): &(usize, &Rule)| {
         holds(&rule.when, visitor, now)
+            && any_or_all(&rule.when.browser, |wanted| {
+                browser.is_some_and(|own| own.eq_ignore_ascii_case(wanted))
+            })
             && rule.percent.is_none_or(|percent| draw(link, rule, &rules[..place], visitor) < percent.into())
     };
     rules.iter().enumerate().find(fits).map(|(_, rule)| rule)
@@ -85,6 +88,7 @@ impl Conditions {
         }
         each(&self.os, &other.os, Os::eq)
             && each(&self.device, &other.device, Device::eq)
+            && each(&self.browser, &other.browser, String::eq)
             && each(&self.country, &other.country, String::eq)
             && each(&self.language, &other.language, |range, tag| covers(range, tag))
             && self.query.iter().all(|(name, value)| other.query.get(name) == Some(value))
@@ -106,12 +110,23 @@ fn draw(link: Id, rule: &Rule, earlier: &[Rule], visitor: &Visitor<'_>) -> u64 {
 
 /// The language that an `Accept-Language` header likes best.
 pub fn first_language(header: &str) -> Option<&str> {
+    best_language(header, |tag| Some(tag).filter(|tag| !matches!(*tag, "" | "*")))
+}
+
+/// Of `offered`, the first that covers the best-liked language that any of them does.
+pub fn negotiate<'a, T>(header: &str, offered: &'a [T], tag_of: fn(&T) -> &str) -> Option<&'a T> {
+    best_language(header, |sent| offered.iter().find(|offer| covers(tag_of(offer), sent)))
+}
+
+fn best_language<'a, T>(header: &'a str, accept: impl Fn(&'a str) -> Option<T>) -> Option<T> {
     let mut best = (None, 0.0);
     for entry in header.split(',') {
         let (tag, parameter) = entry.split_once(';').unwrap_or((entry, ""));
         let weight = parameter.split_once('=').map_or(1.0, |(_, q)| q.trim().parse::<f32>().unwrap_or(0.0));
-        if weight > best.1 && !matches!(tag.trim(), "" | "*") {
-            best = (Some(tag.trim()), weight);
+        if weight > best.1
+            && let Some(accepted) = accept(tag.trim())
+        {
+            best = (Some(accepted), weight);
         }
     }
     best.0

@@ -36,6 +36,24 @@ pub fn spellings(path: &str) -> impl Iterator<Item = Spelling<'_>> {
     exact.into_iter().chain(std::iter::once_with(|| forgiven(path)).flatten())
 }
 
+/// One way to read a path.
+pub struct Reading<'a> {
+    pub code: Code,
+    pub in_any_case: bool,
+    /// Only a link that takes paths fits if there is one. It is still encoded.
+    pub rest: Option<&'a str>,
+}
+
+/// The [`spellings`], and then the prefixes again in any letter case.
+pub fn readings(path: &str) -> impl Iterator<Item = Reading<'_>> {
+    fn read(Spelling { code, by }: Spelling<'_>) -> Reading<'_> {
+        let rest = if let Match::Prefix { rest } = by { Some(rest) } else { None };
+        Reading { code, in_any_case: by == Match::AnyCase, rest }
+    }
+    let again = std::iter::once_with(|| prefixes(path)).flatten();
+    spellings(path).map(read).chain(again.map(|prefix| Reading { in_any_case: true, ..read(prefix) }))
+}
+
 /// Bytes that are not UTF-8 become U+FFFD, which no code holds.
 pub fn decoded(path: &str) -> Cow<'_, str> {
     percent_decode_str(path).decode_utf8_lossy()

@@ -7,7 +7,9 @@ use smol_str::SmolStr;
 use super::location;
 use super::rules::{self, Visitor};
 use crate::conversion::TokenKey;
-use crate::link::{RedirectStatus, State};
+use crate::link::{Preview, RedirectStatus, State};
+use crate::rule::Rule;
+use crate::template::{self, Template};
 use crate::{Destination, Id, Link, UnixMillis};
 
 /// How long a browser may keep a permanent redirect. Until then it sees no edit, and its visits are not counted.
@@ -48,6 +50,7 @@ pub struct Choice<'a> {
     pub max_age: Option<u32>,
     forward_query: bool,
     forward_path: bool,
+    template: Option<&'a Template>,
 }
 
 impl From<Link> for Target {
@@ -63,11 +66,13 @@ impl From<Link> for Target {
             && link.fallback_url.is_none()
             && link.password_hash.is_none()
             && link.rules.is_empty()
-            && !link.track_conversions;
+            && !(link.track_conversions || link.confirm)
+            && link.template.is_none()
+            && link.preview.is_empty();
         let (url, conditional) = if is_plain {
             (link.url, None)
         } else {
-            (link.url.clone(), Some(Box::new(Link { title: None, tags: Vec::new(), ..link })))
+            (link.url.clone(), Some(Box::new(Link { title: None, note: None, tags: Vec::new(), ..link })))
         };
         Self { id, url, status, forward_query, forward_path, counted_under, conditional }
     }
@@ -94,9 +99,30 @@ impl Target {
         self.conditional.as_ref().filter(|link| link.track_conversions)?.token_key.as_ref()
     }
 
-    /// Whether a visitor must get past a password or a click limit to learn the destination.
+    /// Whether a visitor must press a button first.
+    pub fn confirms(&self) -> bool {
+        self.conditional.as_ref().is_some_and(|link| link.confirm)
+    }
+
+    /// Whether a visitor must get past a password, a click limit or a button.
+    #[inline]
     pub fn is_guarded(&self) -> bool {
-        self.max_clicks().is_some() || self.password_hash().is_some()
+        let guards = |link: &Link| link.max_clicks.is_some() || link.password_hash.is_some() || link.confirm;
+        self.conditional.as_deref().is_some_and(guards)
+    }
+
+    #[inline]
+    pub fn preview(&self) -> Option<&Preview> {
+        Some(&self.conditional.as_ref()?.preview).filter(|preview| !preview.is_empty())
+    }
+
+    fn template(&self) -> Option<&Template> {
+        self.conditional.as_ref()?.template.as_ref()
+    }
+
+    /// Whether it answers a visit that has `rest` after the code's slash.
+    pub fn takes(&self, rest: &str) -> bool {
+        self.template().map_or(self.forward_path, |_| rest.len() <= template::MAX_PATH_BYTES)
     }
 
     /// `spent` says that the click limit is known to be used up.
@@ -122,14 +148,35 @@ impl Target {
             max_age: None,
             forward_query: self.forward_query,
             forward_path: false,
+            template: None,
         })
     }
 
-    /// Where the link leads while it is open. `visitor` is called only if there are rules.
+    /// [`Target::choose_for`] a visitor whose browser is unknown.
     pub fn choose<'v>(&self, now: UnixMillis, visitor: impl FnOnce() -> Visitor<'v>) -> Choice<'_> {
+        self.choose_for(now, || (visitor(), None))
+    }
+
+    /// Where the link leads while it is open. `visitor` also names their browser, and is called only if there are rules.
+    pub fn choose_for<'v>(
+        &self,
+        now: UnixMillis,
+        visitor: impl FnOnce() -> (Visitor<'v>, Option<&'v str>),
+    ) -> Choice<'_> {
         let with_rules = self.conditional.as_ref().filter(|link| !link.rules.is_empty());
-        let rule = with_rules.and_then(|link| rules::first_fitting(self.id, &link.rules, &visitor(), now));
+        self.by(with_rules.and_then(|link| rules::first_fitting(self.id, &link.rules, &visitor(), now)), now)
+    }
+
+    /// Every choice of the open link, that of no rule first.
+    pub fn choices(&self, now: UnixMillis) -> impl Iterator<Item = Choice<'_>> {
+        let rules = self.conditional.iter().flat_map(|link| &link.rules).map(Some);
+        [None].into_iter().chain(rules).map(move |rule| self.by(rule, now))
+    }
+
+    #[inline]
+    fn by<'a>(&'a self, rule: Option<&'a Rule>, now: UnixMillis) -> Choice<'a> {
         Choice {
+            template: self.template().filter(|_| rule.is_none()),
             destination: rule.map_or(&self.url, |rule| &rule.url),
             variant: rule.map_or("", |rule| &rule.name),
             status: self.status,
@@ -159,9 +206,10 @@ impl Target {
         std::iter::once(&self.url).chain(rules.map(|rule| &rule.url))
     }
 
-    /// The fallback too.
+    /// The fallback and the template too.
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> {
-        self.open_destinations().chain(self.conditional.iter().flat_map(|link| &link.fallback_url))
+        let fallback = self.conditional.iter().flat_map(|link| &link.fallback_url);
+        self.open_destinations().chain(fallback).chain(self.template().map(Template::unfilled))
     }
 
     /// Roughly, for a cache that is bounded by bytes.
@@ -179,7 +227,16 @@ impl Target {
 impl<'a> Choice<'a> {
     /// `path` and `query` are the visitor's, and are passed on as far as the link allows.
     pub fn location(&self, path: &str, query: &str) -> Cow<'a, str> {
-        let path = if self.forward_path { path } else { "" };
-        location::compose(self.destination, path, if self.forward_query { query } else { "" })
+        let query = if self.forward_query { query } else { "" };
+        match self.filled(path) {
+            Some(filled) => location::compose(&filled, "", query).into_owned().into(),
+            None => location::compose(self.destination, if self.forward_path { path } else { "" }, query),
+        }
+    }
+
+    /// The template with the visitor's `path` in it, if that is where they go.
+    #[inline]
+    pub fn filled(&self, path: &str) -> Option<Destination> {
+        self.template?.fill(path)
     }
 }

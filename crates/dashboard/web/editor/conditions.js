@@ -38,6 +38,14 @@ export const CONDITIONS = {
     label: "Operating system",
     control: anyOf(asOptions(["iOS", "Android", "Windows", "macOS", "Linux", "ChromeOS"])),
   },
+  browser: {
+    label: "Browser or app",
+    control(label, names = []) {
+      const suggestions = ["Chrome", "Safari", "Firefox", "Edge", "Samsung Internet", "Instagram", "Facebook"];
+      const { element, value } = chips("", names, { suggestions, placeholder: "Such as Safari or Instagram" });
+      return { element: field(label, element), value: () => orNull(value()) };
+    },
+  },
   country: {
     label: "Country",
     control(label, codes = []) {

@@ -4,8 +4,9 @@ import { number, ZONE } from "../format.js";
 import { domainChoices } from "../session.js";
 import { chips } from "../ui/chips.js";
 import { h } from "../ui/dom.js";
-import { checkbox, field, input, select, timeInput, urlInput } from "../ui/form.js";
+import { checkbox, field, input, select, textBox, timeInput, urlInput } from "../ui/form.js";
 import { section } from "../ui/layout.js";
+import { previewEditor } from "./preview.js";
 import { ruleEditor } from "./rules.js";
 import { utmBuilder } from "./utm.js";
 
@@ -41,7 +42,7 @@ export function placement(query) {
       "div",
       "columns three",
       field("Domain", domain),
-      field("Code", code, "Leave it empty to have one made. It never changes."),
+      field("Code", code, "Leave it empty to have one made. More can be added later."),
       field("Kind of code", strategy),
     ),
     value: () => ({
@@ -52,7 +53,7 @@ export function placement(query) {
   };
 }
 
-/** @param {Partial<Link>} link @param {string[]} knownTags @param {Child} [place] */
+/** @param {Partial<Link>} link @param {string[]} knownTags @param {ReturnType<typeof placement>} [place] */
 export function linkFields(link, knownTags, place) {
   const url = urlInput("url", link.url, { required: true, "data-first": !link.id });
   const title = input("title", link.title, {
@@ -102,6 +103,15 @@ export function linkFields(link, knownTags, place) {
     link.track_conversions ?? false,
     "Adds firn_click to the destination’s address. Your site reports it with each sign-up or sale.",
   );
+  const note = textBox("note", link.note, { maxlength: 2000, "aria-label": "Note" });
+  const template = urlInput("template", link.template, { placeholder: "https://example.com/browse/PROJ-{1}" });
+  const confirm = checkbox(
+    "confirm",
+    "Ask visitors to press a button",
+    link.confirm ?? false,
+    "Mail scanners do not press it, so they cannot use up a one-time link.",
+  );
+  const preview = previewEditor(link.preview, () => link.domain ?? place?.value().domain);
 
   /** @returns {Record<string, unknown>} */
   const values = () => ({
@@ -119,11 +129,18 @@ export function linkFields(link, knownTags, place) {
     forward_query: query.control.checked,
     forward_path: path.control.checked,
     track_conversions: tracking.control.checked,
+    note: note.value.trim() || null,
+    template: template.value.trim() || null,
+    confirm: confirm.control.checked,
+    preview: preview.value(),
   });
   const initial = values();
   const used = link.max_clicks ? `${number(link.used_clicks ?? 0)} used so far.` : "Counted from when you set it.";
-  const isLimited = Boolean(link.starts_at || link.expires_at || link.max_clicks || link.fallback_url || link.disabled);
-  const isUnusual = (link.redirect_status ?? 302) !== 302 || link.forward_query === false || link.forward_path;
+  const isLimited = Boolean(
+    link.starts_at || link.expires_at || link.max_clicks || link.fallback_url || link.disabled || link.confirm,
+  );
+  const isUnusual =
+    (link.redirect_status ?? 302) !== 302 || link.forward_query === false || link.forward_path || link.template;
 
   const element = h(
     "fieldset",
@@ -132,7 +149,7 @@ export function linkFields(link, knownTags, place) {
       "div",
       "card padded stack",
       field("Destination", url),
-      place,
+      place?.element,
       h("div", "columns", field("Title", title), field("Tags", tags.element)),
     ),
     section("tag", "Campaign", "UTM parameters, written into each destination", utm.isUsed, utm.element),
@@ -150,7 +167,8 @@ export function linkFields(link, knownTags, place) {
       Boolean(link.track_conversions),
       tracking.element,
     ),
-    section("clock", "Availability", "A start, an end or a click limit", isLimited, [
+    section("desktop", "Preview", "What chats and social networks show", Boolean(link.preview), preview.element),
+    section("clock", "Availability", "A start, an end, a click limit or a button", isLimited, [
       h(
         "div",
         "columns three",
@@ -159,13 +177,14 @@ export function linkFields(link, knownTags, place) {
         field("Click limit", limit, used),
       ),
       field("Fallback", fallback, "Where visitors go while the link is not active. Without one, they see a notice."),
+      confirm.element,
       disabled.element,
     ]),
     section("lock", "Password", "Ask visitors for one before they go on", Boolean(link.has_password), [
       h("div", "columns", field(link.has_password ? "New password" : "Password", password)),
       link.has_password && unlock.element,
     ]),
-    section("sliders", "Redirect", "The status code, and what is passed on", Boolean(isUnusual), [
+    section("sliders", "Redirect", "The status code, what is passed on, and a template", Boolean(isUnusual), [
       h(
         "div",
         "columns",
@@ -173,7 +192,13 @@ export function linkFields(link, knownTags, place) {
       ),
       query.element,
       path.element,
+      field(
+        "Template",
+        template,
+        "For /code/123, {1} becomes 123. {2} is the next part, and {path} is all of them. /code alone leads to the destination.",
+      ),
     ]),
+    section("file", "Note", "For you and your team", Boolean(link.note), h("div", "field", note)),
   );
   /** Only these are sent, so a field that was left alone keeps its exact value. @param {string[]} [also] */
   const changes = (also = []) =>

@@ -13,6 +13,7 @@ import { form, submit } from "../ui/form.js";
 import { icon } from "../ui/icons.js";
 import { pageHead } from "../ui/layout.js";
 import { toast } from "../ui/toast.js";
+import { codesSection } from "./codes.js";
 import { linkFields, placement } from "./fields.js";
 import { linkSaver } from "./saving.js";
 
@@ -23,7 +24,7 @@ export async function newPage({ query, signal }) {
   const fields = linkFields(
     { url: query.get("url") ?? undefined, title: query.get("title") },
     await tagNames(signal),
-    place.element,
+    place,
   );
   let isSaved = false;
   guardLeaving(() => !isSaved && Object.keys(fields.changes()).length > 0);
@@ -50,6 +51,7 @@ export async function newPage({ query, signal }) {
 export async function editPage(view) {
   const [link, tags] = await Promise.all([linkOf(view), tagNames(view.signal)]);
   const fields = linkFields(link, tags);
+  fields.element.append(codesSection(link, () => Object.keys(fields.changes()).length > 0));
   if (!may.write() || link.deleted) {
     fields.element.disabled = true;
     return [linkHead(link, "edit"), fields.element];

@@ -17,7 +17,8 @@ export function linkSaver(link, changes) {
     const { items } = await api(`${path}/history`, { params });
     const since = items.filter((event) => event.action !== "created" && new Date(event.at) > new Date(link.updated_at));
     const isOwn = (/** @type {LinkEvent} */ { by, changes: made }) =>
-      by === session.me.name && made.every(({ field }) => unanswered.includes(field));
+      by === session.me.name &&
+      made.every(({ field }) => unanswered.includes(String(field).replace(/^preview_.*/, "preview")));
     return since.length > 0 && since.every(isOwn) ? now.etag : link.etag;
   }
 

@@ -63,7 +63,15 @@ export function importOptions() {
 
   const others = input("columns", "", { placeholder: "expires_at=Valid until, domain=3" });
 
+  const update = checkbox(
+    "update",
+    "Update the links that are here already",
+    false,
+    "For an export that you have edited. Only fields with a column in the file change.",
+  );
+
   const content = [
+    update.element,
     h(
       "div",
       "columns three",
@@ -85,7 +93,11 @@ export function importOptions() {
     extra.element,
   ];
   return {
-    element: h("fieldset", null, section("sliders", "Options", "The domain, dates and columns", false, content)),
+    element: h(
+      "fieldset",
+      null,
+      section("sliders", "Options", "Updating, the domain, dates and columns", false, content),
+    ),
     /** @param {ImportReport} report */
     offer: (report) =>
       headings.replaceChildren(
@@ -97,6 +109,7 @@ export function importOptions() {
         [domain, order, zone, delimiter, encoding, sheet].map(({ name, value }) => [name, value.trim()]),
       ),
       default_domain: session.me.domains?.length === 1 && session.me.domains[0],
+      update: update.control.checked,
       ignore_extra_cells: extra.control.checked,
       columns: columns
         .filter((box) => box.value.trim())

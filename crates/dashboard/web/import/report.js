@@ -1,6 +1,7 @@
 // What an import did, or would do.
 
-import { count, number } from "../format.js";
+import { bare, count, number } from "../format.js";
+import { changeList } from "../links/history.js";
 import { button } from "../ui/buttons.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -14,6 +15,16 @@ const ROWS_SHOWN = 100;
 /** @type {Record<string, [label: string, tone: string]>} */
 const OUTCOMES = { rejected: ["Rejected", "wrong"], conflict: ["Code taken", "warn"], skipped: ["Skipped", ""] };
 
+/** Such as "Import 2 links and update 1 link". It is empty if nothing changes.
+ * @param {ImportReport} report @param {string} importing @param {string} updating */
+export function workOf({ created, updated }, importing, updating) {
+  const parts = [
+    created && `${importing} ${count(created, "link")}`,
+    updated && `${created ? updating.toLowerCase() : updating} ${count(updated, "link")}`,
+  ];
+  return parts.filter(Boolean).join(" and ");
+}
+
 /** @param {ImportReport} report */
 export function reportCard(report) {
   const { dry_run: isDry, created, problems, new_domains: domains, ignored_columns: ignored } = report;
@@ -24,11 +35,12 @@ export function reportCard(report) {
     Rejected: report.rejected,
     Skipped: report.skipped,
   });
+  const offer = report.updated
+    ? workOf(report, "This would import", "This would update").replace("and this would", "and")
+    : created && `${count(created, "link")} can be imported`;
   const title = isDry
-    ? created
-      ? `${count(created, "link")} can be imported`
-      : "There is nothing new to import"
-    : `Imported ${count(created, "link")}`;
+    ? offer || "There is nothing new to import"
+    : workOf(report, "Imported", "Updated") || "Imported 0 links";
   const columns = Object.entries(report.columns).map(([name, heading]) =>
     h(
       "span",
@@ -62,8 +74,22 @@ export function reportCard(report) {
         notice(`${isDry ? "This adds" : "This added"} ${count(domains.length, "domain")}: ${domains.join(", ")}.`),
       report.notes.map((note) => notice(inOptionWords(note))),
     ),
+    Boolean(report.updated) && updatedRows(report),
     problems.length > 0 && problemRows(problems, isDry),
   );
+}
+
+/** @param {ImportReport} report */
+function updatedRows({ updated = 0, updates = [], dry_run: isDry }) {
+  return [
+    h("div", "card-head", h("h3", null, `${count(updated, "link")} ${isDry ? "will change" : "changed"}`)),
+    h(
+      "ol",
+      "padded timeline",
+      updates.map(({ short_url, changes }) => h("li", null, h("strong", null, bare(short_url)), changeList(changes))),
+    ),
+    updated > updates.length && h("p", "hint padded", `These are the first ${number(updates.length)}.`),
+  ];
 }
 
 /** @param {ImportRow[]} problems @param {boolean} isDry */

@@ -9,11 +9,14 @@ import { h } from "../ui/dom.js";
 import { asOptions, checkbox, field, toggles } from "../ui/form.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/toast.js";
+import { askForQrZip } from "./qr.js";
 
 /** @typedef {import("./list.js").LinkList} LinkList */
 /** @typedef {import("./row.js").LinkRow} LinkRow */
 
 const OPERATIONS_A_CALL = 100;
+/** Their IDs must fit into one address. */
+const MOST_QR_CODES = 300;
 
 /** @param {LinkList} list */
 export function bulkBar(list) {
@@ -41,9 +44,16 @@ export function bulkBar(list) {
     untag,
     button("Enable", () => setDisabled(list, selected(), false), "small"),
     button("Disable", () => setDisabled(list, selected(), true), "small"),
+    button([icon("qr"), "QR codes"], () => zipRows(selected()), "small"),
     button([icon("trash"), "Delete"], () => deleteRows(list, selected()), "small danger"),
   );
-  const element = h("div", { class: "bulk", hidden: true }, h("label", "choice", all, label), actions);
+  const forDeleted = h(
+    "div",
+    "actions",
+    button("Restore", () => restoreRows(list, selected()), "small"),
+    button([icon("trash"), "Purge"], () => purgeRows(list, selected()), "small danger"),
+  );
+  const element = h("div", { class: "bulk", hidden: true }, h("label", "choice", all, label), actions, forDeleted);
 
   function update() {
     const rows = selected();
@@ -57,7 +67,9 @@ export function bulkBar(list) {
         : "Select all";
     element.hidden = !list.rows.length;
     element.classList.toggle("active", rows.length > 0);
-    actions.hidden = isSelecting || !rows.length;
+    const hasDeleted = rows.some((row) => row.link.deleted);
+    actions.hidden = isSelecting || !rows.length || hasDeleted;
+    forDeleted.hidden = isSelecting || !hasDeleted;
     untag.hidden = !rows.some((row) => row.link.tags.length);
   }
   return { element, update };
@@ -74,18 +86,48 @@ export const deleteRows = (list, rows) =>
     (purge) => perform(list, rows, "Deleted", (link) => ({ action: "delete", purge, if_match: link.etag })),
   );
 
+/** @param {LinkList} list @param {LinkRow[]} rows */
+export const restoreRows = (list, rows) => perform(list, rows, "Restored", () => ({ action: "restore" }));
+
+/** @param {LinkList} list @param {LinkRow[]} rows */
+export function purgeRows(list, rows) {
+  const deleted = rows.filter((row) => row.link.deleted);
+  const action = () =>
+    perform(list, deleted, "Purged", (link) => ({ action: "delete", purge: true, if_match: link.etag }));
+  ask(
+    { title: `Purge ${count(deleted.length, "link")}?`, verb: "Purge", danger: true, action },
+    h(
+      "p",
+      null,
+      "This erases clicks and history, and cannot be undone. A printed link could then be given to someone else.",
+    ),
+  );
+}
+
+/** @param {LinkRow[]} rows */
+function zipRows(rows) {
+  if (rows.length > MOST_QR_CODES)
+    throw new Error(`For more than ${MOST_QR_CODES} QR codes, tag the links, choose that tag, and use Export.`);
+  const links = rows.map((row) => row.link);
+  askForQrZip(
+    `QR codes of ${count(links.length, "link")}`,
+    { ids: links.map(({ id }) => id).join(",") },
+    links.map(({ domain }) => domain),
+  );
+}
+
 /** @param {Link[]} links @param {(purge: boolean) => Promise<unknown>} remove */
 export function askToDelete(links, remove) {
   const purge = checkbox(
     "purge",
     "Also erase clicks and history, and free the code",
     false,
-    "A printed link could then be given to someone else.",
+    "This cannot be undone. A printed link could then be given to someone else.",
   );
   const what = links.length === 1 ? bare(links[0].short_url) : count(links.length, "link");
   ask(
     { title: `Delete ${what}?`, verb: "Delete", danger: true, action: () => remove(purge.control.checked) },
-    h("p", null, "Visitors will be told that the link is gone. This cannot be undone: to pause a link, disable it."),
+    h("p", null, "Visitors will be told that the link is gone. You can restore it from the view “Deleted”."),
     purge.element,
   );
 }

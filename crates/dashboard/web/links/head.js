@@ -1,11 +1,14 @@
 // The top of the pages about one link.
 
 import { href, linkHref } from "../address.js";
+import { api, linkPath } from "../api.js";
+import { reload } from "../router.js";
 import { may } from "../session.js";
 import { button, copyButton } from "../ui/buttons.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { pageTabs } from "../ui/layout.js";
+import { toast } from "../ui/toast.js";
 import { badges, destination, maker, shortName, siteMark, tags, warnings } from "./parts.js";
 import { showQr } from "./qr.js";
 
@@ -15,6 +18,11 @@ export const backToLinks = () => h("a", { class: "back", href: href("") }, icon(
 export function linkHead(link, current) {
   /** @param {string} page @param {string} label @returns {[string, string, boolean]} */
   const tab = (page, label) => [linkHref(page, link), label, page === current];
+  async function restore() {
+    await api(`${linkPath(link.code)}/restore`, { method: "POST", params: { domain: link.domain } });
+    toast("Restored 1 link.");
+    reload();
+  }
   return [
     backToLinks(),
     h(
@@ -27,6 +35,7 @@ export function linkHead(link, current) {
         h("div", "line wraps", h("h1", "short", shortName(link)), badges(link), tags(link, 5)),
         h("div", "line", link.title && h("span", "link-title clip", link.title), destination(link), maker(link)),
       ),
+      link.deleted && may.write() && h("div", "actions", button("Restore", restore, "primary")),
       !link.deleted &&
         h(
           "div",
@@ -35,6 +44,7 @@ export function linkHead(link, current) {
           copyButton(link.short_url, "the short link", "plain"),
         ),
     ),
+    link.note && current !== "edit" && h("p", "hint note", link.note),
     warnings(link).length > 0 && h("div", { class: "stack warnings", role: "status" }, warnings(link)),
     pageTabs("This link", [
       tab("analytics", "Analytics"),

@@ -23,13 +23,22 @@ const FIELDS = {
   track_conversions: "Tracks conversions",
   password: "Password",
   rules: "Rules",
+  note: "Note",
+  template: "Template",
+  confirm: "Asks to confirm",
+  preview_title: "Preview title",
+  preview_description: "Preview text",
+  preview_image: "Preview picture",
+  code: "Code",
+  aliases: "Other codes",
+  dead_destinations: "Dead destinations",
   imported_clicks: "Imported clicks",
   workspace: "Workspace",
   owner: "Owner",
 };
 
 /** @type {Record<string, string>} */
-const ACTIONS = { created: "Created", edited: "Edited", deleted: "Deleted" };
+const ACTIONS = { created: "Created", edited: "Edited", deleted: "Deleted", restored: "Restored" };
 
 /** @param {View} view */
 export async function historyPage(view) {
@@ -55,19 +64,31 @@ export async function historyPage(view) {
 }
 
 /** @param {LinkEvent} event */
-function entry({ action, by, at, changes }) {
+const entry = ({ action, by, at, changes }) =>
+  h(
+    "li",
+    null,
+    h("p", null, h("strong", null, ACTIONS[action]), by && ` by ${by}`, h("time", { datetime: at }, dateTime(at))),
+    changeList(changes),
+  );
+
+/** @param {Record<string, any>[]} changes */
+export function changeList(changes) {
   const rows = changes.map(({ field, from, to }) => [
-    h("dt", null, FIELDS[field] ?? field),
+    h(
+      "dt",
+      null,
+      FIELDS[field] ??
+        field.replace(
+          /^rules\[(\d+)\]\.url$/,
+          (/** @type {string} */ _, /** @type {string} */ n) => `Rule ${Number(n) + 1}`,
+        ),
+    ),
     field === "password"
       ? h("dd", null, to ? (from ? "Changed" : "Set") : "Removed")
       : h("dd", null, h("del", null, shown(field, from)), icon("arrow"), h("ins", null, shown(field, to))),
   ]);
-  return h(
-    "li",
-    null,
-    h("p", null, h("strong", null, ACTIONS[action]), by && ` by ${by}`, h("time", { datetime: at }, dateTime(at))),
-    rows.length > 0 && h("dl", null, rows),
-  );
+  return rows.length > 0 && h("dl", null, rows);
 }
 
 /** @param {string} field @param {any} value */
@@ -75,7 +96,7 @@ function shown(field, value) {
   if (value === null || value.length === 0) return "None";
   if (typeof value === "boolean") return value ? "Yes" : "No";
   if (field === "rules") return value.map(describeRule).join("\n");
-  if (field === "tags") return value.join(", ");
+  if (Array.isArray(value)) return value.join(", ");
   return field.endsWith("_at") ? dateTime(value) : String(value);
 }
 

@@ -172,11 +172,27 @@ const clearFilters = () => h("a", { class: "button", href: href("") }, "Show all
 
 /** @param {Params} filter */
 function nothing(filter) {
-  if (Object.values(filter).some(Boolean)) {
+  const { deleted, dead, sort, ...narrowing } = filter;
+  const isNarrowed = Object.values(narrowing).some(Boolean);
+  if (deleted && !isNarrowed)
+    return empty(
+      "trash",
+      "No deleted links",
+      "A deleted link waits here until it is restored or purged.",
+      clearFilters(),
+    );
+  if (dead && !isNarrowed)
+    return empty(
+      "check",
+      "No link is marked",
+      "Destinations are checked only if Firn runs with --check-destinations.",
+      clearFilters(),
+    );
+  if (isNarrowed) {
     return empty(
       "search",
       "No link matches",
-      "A search finds the beginnings of words in codes, titles, destinations and tags. A short URL or a domain works too.",
+      "A search finds the beginnings of words in codes, titles, notes, destinations and tags. A short URL or a domain works too.",
       clearFilters(),
     );
   }

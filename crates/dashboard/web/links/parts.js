@@ -54,6 +54,8 @@ export function badges(link) {
   const isActive = link.state === "active";
   return [
     state && h("span", `badge ${state[1]}`, state[0]),
+    !link.deleted && link.dead_destinations.length > 0 && h("span", "badge warn", "Dead destination"),
+    link.note && sign("file", `Note: ${link.note}`),
     link.has_password && sign("lock", "Asks for a password"),
     link.rules.length > 0 && sign("branch", count(link.rules.length, "rule")),
     isActive && link.expires_at && sign("clock", `Expires ${dateTime(link.expires_at)}`),

@@ -7,7 +7,8 @@ import { copyButton } from "../ui/buttons.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { menuButton } from "../ui/menu.js";
-import { deleteRows, setDisabled } from "./bulk.js";
+import { deleteRows, purgeRows, restoreRows, setDisabled } from "./bulk.js";
+import { checkDestinations } from "./check.js";
 import { badges, destination, maker, shortName, siteMark, tags } from "./parts.js";
 import { showQr } from "./qr.js";
 
@@ -65,11 +66,24 @@ export class LinkRow {
   #actions(list) {
     const { link } = this;
     const writes = may.write();
+    if (link.deleted) {
+      return [
+        { label: "Details", icon: "edit", run: () => go(linkHref("edit", link)) },
+        { label: "History", icon: "clock", run: () => go(linkHref("history", link)) },
+        writes && { label: "Restore", icon: "back", run: () => restoreRows(list, [this]) },
+        writes && { label: "Purge", icon: "trash", danger: true, run: () => purgeRows(list, [this]) },
+      ];
+    }
     return [
       { label: writes ? "Edit" : "Details", icon: "edit", run: () => go(linkHref("edit", link)) },
       { label: "Analytics", icon: "chart", run: () => go(linkHref("analytics", link)) },
       { label: "QR code", icon: "qr", run: () => showQr(link) },
       { label: "History", icon: "clock", run: () => go(linkHref("history", link)) },
+      writes && {
+        label: "Check the destination",
+        icon: "globe",
+        run: () => checkDestinations(link).then((now) => this.show(now)),
+      },
       writes && "divider",
       writes && {
         label: link.disabled ? "Enable" : "Disable",

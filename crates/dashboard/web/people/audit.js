@@ -18,6 +18,7 @@ import { empty } from "../ui/states.js";
 const KINDS = [
   ["", "Everything"],
   ["link", "Links"],
+  ["link.restored", "Restored links"],
   ["link.purged", "Purged links"],
   ["session", "Sign-ins"],
   ["member", "Members"],

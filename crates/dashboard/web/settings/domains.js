@@ -8,6 +8,7 @@ import { asOptions, checkbox, field, input, select, urlInput } from "../ui/form.
 import { table } from "../ui/layout.js";
 import { certificateCell, dnsAdvice, followCertificates } from "./certificates.js";
 import { addButton, change, removeButton, settingsFrame } from "./frame.js";
+import { identityFields } from "./identity.js";
 
 /** @param {View} view */
 export async function domainsPage({ signal }) {
@@ -79,14 +80,19 @@ function edit(domain) {
     domain ? (domain.workspace ?? "") : session.me.workspace,
   );
   const mayGive = hasWorkspaces() && may.manageServer();
-  function action() {
+  const identity = domain && identityFields(domain);
+  async function action() {
     const whose = mayGive && { workspace: owner.value || null };
     const json = {
       root_url: root.value.trim() || null,
       not_found_url: notFound.value.trim() || null,
       forward_not_found: forward.control.checked,
     };
-    if (domain) return change("Saved.", "PATCH", `domains/${encodeURIComponent(domain.name)}`, { ...json, ...whose });
+    if (domain) {
+      const fields = { ...json, ...whose, ...identity?.value() };
+      await identity?.saveLogo();
+      return change("Saved.", "PATCH", `domains/${encodeURIComponent(domain.name)}`, fields);
+    }
     // A domain that comes back keeps the targets that are left empty here.
     const given = Object.fromEntries(Object.entries(json).filter(([, value]) => value));
     return change("The domain is added.", "POST", "domains", { ...given, ...whose, name: name.value });
@@ -99,5 +105,6 @@ function edit(domain) {
     forward.element,
     mayGive &&
       field("Who may make links on it", owner, "Links that are on it already stay where they are, and go on working."),
+    identity?.elements,
   );
 }

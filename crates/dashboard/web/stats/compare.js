@@ -112,7 +112,7 @@ async function comparison(subjects, range, signal) {
   const [plot, [points, earlier]] = [chart(signal), reports.map((stats) => periodsOf(stats, view))];
   const isRunning = !view.range.to || view.range.to > new Date();
   plot.show({ points, earlier, interval, zone: view.calendar.zone, isRunning, names });
-  const panels = ["referrer", "country", "device"].flatMap((dimension) =>
+  const panels = ["site", "country", "device"].flatMap((dimension) =>
     reports.map((stats, n) => {
       const panel = plainPanel(dimension, `${["A", "B"][n]}: ${names[n]}`);
       panel.show(stats, true);

@@ -17,14 +17,15 @@ import { monogram } from "../ui/layout.js";
 
 const NO_UTM = { names: { unknown: "None" }, whenUnknown: "Add UTM parameters under Campaign when you edit a link." };
 
+const REFERRER = {
+  names: { direct: "Direct" },
+  mark: (/** @type {string} */ host) => (["direct", "other"].includes(host) ? icon("link") : monogram(host)),
+};
+
 /** @type {Record<string, Dimension>} */
 export const DIMENSIONS = {
-  referrer: {
-    label: "Referrer",
-    tab: "Referrers",
-    names: { direct: "Direct" },
-    mark: (host) => (["direct", "other"].includes(host) ? icon("link") : monogram(host)),
-  },
+  site: { label: "Referrer", tab: "Referrers", ...REFERRER },
+  referrer: { label: "Referring host", tab: "Hosts", ...REFERRER },
   utm_source: { label: "UTM source", tab: "Source", ...NO_UTM },
   utm_medium: { label: "UTM medium", tab: "Medium", ...NO_UTM },
   utm_campaign: { label: "UTM campaign", tab: "Campaign", ...NO_UTM },
@@ -68,3 +69,9 @@ export function valueName(dimension, value) {
 
 /** @param {URLSearchParams} query @returns {[dimension: string, value: string][]} */
 export const filtersOf = (query) => [...query].filter(([name, value]) => Object.hasOwn(DIMENSIONS, name) && value);
+
+/** @param {Stats} stats @param {string} dimension */
+export const sharesOf = (stats, dimension) =>
+  dimension === "site"
+    ? (stats.referrer_sites ?? stats.breakdowns.referrer)
+    : stats.breakdowns[/** @type {keyof Stats["breakdowns"]} */ (dimension)];

@@ -7,11 +7,13 @@ import { siteMark } from "../links/parts.js";
 import { may, session } from "../session.js";
 import { h } from "../ui/dom.js";
 import { barCard } from "./bars.js";
-import { DIMENSIONS, valueName } from "./dimensions.js";
+import { DIMENSIONS, sharesOf, valueName } from "./dimensions.js";
+import { hoursOfWeek } from "./hours.js";
+import { worldMap } from "./map.js";
 
 /** @type {[label: string, hue: number, dimensions: string[]][]} */
 const GROUPS = [
-  ["Sources", 300, ["referrer", "utm_source", "utm_medium", "utm_campaign"]],
+  ["Sources", 300, ["site", "referrer", "utm_source", "utm_medium", "utm_campaign"]],
   ["Places", 200, ["country", "city"]],
   ["Technology", 155, ["device", "browser", "os"]],
   ["Routes", 75, ["source", "variant"]],
@@ -20,11 +22,12 @@ const GROUPS = [
 export function panels() {
   const [top, misses] = [barCard("Top links", "Clicks", 255), barCard("Unknown codes", "Requests", 25)];
   const groups = GROUPS.map(([label, hue]) => barCard(label, "Clicks", hue));
+  const [map, hours] = [worldMap(), hoursOfWeek()];
   return {
     element: h(
       "div",
       "panels",
-      [top, ...groups, misses].map((card) => card.element),
+      [top, ...groups.slice(0, 2), map, hours, ...groups.slice(2), misses].map((card) => card.element),
     ),
     /** @param {import("./report.js").Report} report */
     show(report) {
@@ -36,6 +39,8 @@ export function panels() {
       );
       for (const [n, [, , dimensions]] of GROUPS.entries())
         groups[n].show(dimensions.map((name) => breakdown(name, stats)));
+      map.show(stats);
+      hours.show(stats);
       const none = "Nobody asked for a code that does not exist.";
       const unknown = report.misses && paged(report.misses, "stats/misses", { ...view.misses }, missBar);
       const advice = Boolean(report.misses?.total) && `${count(report.misses?.total ?? 0, "request")} in all.`;
@@ -54,7 +59,7 @@ function paged({ items, next_cursor: cursor }, path, params, bar) {
 /** @param {string} dimension @param {Stats} stats @returns {import("./bars.js").Ranking} */
 function breakdown(dimension, stats) {
   const { tab, mark, whenUnknown } = DIMENSIONS[dimension];
-  const shares = stats.breakdowns[/** @type {keyof Stats["breakdowns"]} */ (dimension)];
+  const shares = sharesOf(stats, dimension);
   const bars = shares.map(({ value, clicks }) => ({
     name: valueName(dimension, value),
     mark: mark?.(value),
@@ -113,7 +118,7 @@ export function plainPanel(dimension, whose) {
     /** @param {Stats} stats */
     show(stats, always = false) {
       const { bars, total, credit } = breakdown(dimension, stats);
-      const shares = stats.breakdowns[/** @type {keyof Stats["breakdowns"]} */ (dimension)];
+      const shares = sharesOf(stats, dimension);
       const isTelling = always || shares.some(({ value }) => !["unknown", "default", "link"].includes(value));
       card.show(
         isTelling ? [{ tab: label, bars: bars.map((bar) => ({ ...bar, address: undefined })), total, credit }] : [],

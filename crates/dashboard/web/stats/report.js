@@ -5,6 +5,8 @@ import { isGrouped, periodsOf, regrouped } from "./series.js";
 
 /** How many values a list holds. */
 const LISTED = 100;
+/** Room for every country, which the map needs. */
+const VALUES = 250;
 
 /** @typedef {Awaited<ReturnType<typeof loadReport>>} Report */
 
@@ -18,7 +20,7 @@ export async function loadReport(view, signal) {
 
   /** @type {[Stats, Stats | undefined, Page<LinkTotal> | false, (Page<Miss> & { total: number }) | undefined]} */
   const [stats, before, top, misses] = await Promise.all([
-    ask("stats", { ...question, interval, limit: LISTED }),
+    ask("stats", { ...question, interval, limit: VALUES }),
     range.before &&
       ask("stats", { ...question, ...during(range.before), interval: byDay ? "day" : interval, limit: 1 }),
     view.hasTop && ask("stats/top", { ...question, limit: LISTED }),

@@ -54,7 +54,9 @@ function show({ token, short_url, title, tag }) {
   const [summary, results, lists] = [
     overview(page),
     conversions(),
-    Object.keys(DIMENSIONS).map((one) => plainPanel(one)),
+    Object.keys(DIMENSIONS)
+      .filter((one) => one !== "referrer")
+      .map((one) => plainPanel(one)),
   ];
   const [body, state, nextSignal] = [h("div", "report", skeleton(5)), h("p", "hint"), latestOnly(page)];
 

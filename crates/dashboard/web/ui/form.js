@@ -86,6 +86,9 @@ export function field(label, control, hint) {
 export const input = (name, value, attributes) =>
   h("input", { name, value, autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 
+/** @param {string} name @param {string | null | undefined} text @param {Attributes} [attributes] */
+export const textBox = (name, text, attributes) => h("textarea", { name, rows: 2, ...attributes }, text);
+
 /** Not of type `url`, which would refuse `example.com/x`.
  * @param {string} name @param {string | null | undefined} value @param {Attributes} [attributes] */
 export function urlInput(name, value, attributes) {

@@ -1,12 +1,14 @@
 //! `firn domains`.
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use reqwest::Method;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::client::{Connection, segment};
-use crate::input::{cleared, given};
+use crate::input::{cleared, given, read_file, read_json};
 use crate::output::{Output, cell, harmless, listing, record, warn};
 
 #[derive(clap::Args)]
@@ -32,7 +34,7 @@ enum Action {
         #[arg(long)]
         shared: bool,
     },
-    /// Change where a domain's / and its unknown codes lead
+    /// Change where a domain's / and its unknown codes lead, its name and logo, or its files for apps
     Edit {
         name: String,
         #[command(flatten)]
@@ -64,12 +66,53 @@ struct Targets {
     /// Append the unknown path to --not-found-url, for an old shortener to answer
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     forward_not_found: Option<bool>,
+    /// What visitors' pages show in place of the host
+    #[arg(long, value_name = "TEXT")]
+    brand_name: Option<String>,
+    /// A PNG, JPEG or WebP file, for visitors' pages and QR codes
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    logo: Option<PathBuf>,
+    /// The JSON that lets an iOS app open links, or a file that holds it
+    #[arg(long, value_name = "JSON")]
+    apple_app_site_association: Option<String>,
+    /// The same for an Android app
+    #[arg(long, value_name = "JSON")]
+    asset_links: Option<String>,
+}
+
+type Logo = Vec<u8>;
+
+impl Targets {
+    /// The fields, and the logo's file.
+    fn read(&self) -> Result<(Map<String, Value>, Option<Logo>)> {
+        let mut body = given(self)?;
+        for (field, argument) in [
+            ("apple_app_site_association", &self.apple_app_site_association),
+            ("asset_links", &self.asset_links),
+        ] {
+            if let Some(argument) = argument {
+                body[field] =
+                    read_json(argument).with_context(|| format!("--{}", field.replace('_', "-")))?;
+            }
+        }
+        Ok((body, self.logo.as_deref().map(read_file).transpose()?))
+    }
 }
 
 impl Domains {
     pub async fn run(self) -> Result<()> {
         let client = self.connection.client()?;
         let one = |method, name: &str| client.request(method, &format!("/domains/{}", segment(name)));
+        let logo_of =
+            |method, name: &str| client.request(method, &format!("/domains/{}/logo", segment(name)));
+        let with_logo = async |domain: Value, logo: Option<Logo>| match logo {
+            Some(file) => client
+                .json(logo_of(Method::PUT, &cell(&domain["name"])).body(file))
+                .await
+                .context("the domain was saved, but not its logo"),
+            None => Ok(domain),
+        };
         match self.action.unwrap_or(Action::List) {
             Action::List => self.output.show(&client.list_all("/domains").await?, |page| {
                 page.items.iter().for_each(warn_of_targets);
@@ -82,10 +125,10 @@ impl Domains {
                 )
             }),
             Action::Add { name, targets, shared } => {
-                let mut body = given(&targets)?;
+                let (mut body, logo) = targets.read()?;
                 body.extend(shared.then(|| ("workspace".into(), Value::Null)));
                 body.insert("name".into(), name.into());
-                let domain: Value = client.json(client.post("/domains").json(&body)).await?;
+                let domain = with_logo(client.json(client.post("/domains").json(&body)).await?, logo).await?;
                 self.output.show(&domain, |domain| {
                     warn_of_targets(domain);
                     let name = cell(&for_people(domain)["name"]);
@@ -93,10 +136,15 @@ impl Domains {
                 })
             }
             Action::Edit { name, targets, clear, shared, give_to } => {
-                let mut body = given(&targets)?;
+                let (mut body, logo) = targets.read()?;
                 body.extend(cleared(&clear));
                 body.extend((shared || give_to.is_some()).then(|| ("workspace".into(), give_to.into())));
-                self.output.show(&client.json(one(Method::PATCH, &name).json(&body)).await?, |domain| {
+                if body.shift_remove("logo").is_some() {
+                    client.send(logo_of(Method::DELETE, &name)).await?;
+                }
+                let domain =
+                    with_logo(client.json(one(Method::PATCH, &name).json(&body)).await?, logo).await?;
+                self.output.show(&domain, |domain| {
                     warn_of_targets(domain);
                     record(&for_people(domain))
                 })

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::builder::ArgPredicate;
 use firn_analytics::{AnalyticsSettings, ConversionSettings};
 use firn_id_gen::{IdGenSettings, MoreSettings};
-use firn_redirect::RedirectSettings;
+use firn_redirect::{RedirectSettings, VisitorSettings};
 use firn_runtime::https::{HttpsSettings, PUBLIC_HTTP};
 use firn_runtime::settings::ServerSettings;
 use firn_runtime::{Context, Program, Service};
@@ -24,6 +24,8 @@ pub struct Serve {
     pub more: MoreSettings,
     #[command(flatten)]
     pub redirect: RedirectSettings,
+    #[command(flatten)]
+    pub visitors: VisitorSettings,
     #[command(flatten)]
     pub analytics: AnalyticsSettings,
     #[command(flatten)]
@@ -48,7 +50,7 @@ impl Serve {
     pub async fn start(&self, context: &Context) -> Result<Vec<Arc<dyn Service>>> {
         Ok(vec![
             firn_id_gen::start_with(context, self.id_gen.clone(), self.more.clone()).await?,
-            firn_redirect::start(context, self.redirect.clone()).await?,
+            firn_redirect::start_with(context, self.redirect.clone(), self.visitors.clone()).await?,
             firn_analytics::start_with(context, self.analytics.clone(), self.conversions.clone()).await?,
         ])
     }

@@ -11,6 +11,7 @@ mod formats;
 mod https;
 mod ids;
 mod links;
+mod marketing;
 mod people;
 mod redirects;
 mod server;

@@ -4,6 +4,7 @@ mod cell;
 mod cells;
 mod dates;
 mod draft;
+mod more;
 mod remarks;
 mod routing;
 mod row;

@@ -43,6 +43,10 @@ impl Row<'_> {
             Some(Err(fault)) => return alone(Verdict::Rejected(fault)),
             flag => flag == Some(Ok(Some(true))),
         };
+        let (more, given) = match self.more() {
+            Ok(read) => read,
+            Err(fault) => return alone(Verdict::Rejected(fault)),
+        };
         // A row's clicks count once, and on a link that visits can reach if it has one.
         let can_work =
             |name: &ShortLink| name.host.as_ref().is_none_or(|host| shared_by(host.as_str()).is_none());
@@ -56,7 +60,7 @@ impl Row<'_> {
                 Ok(name) => placed(Draft { imported_clicks, ..draft.clone() }, name),
                 Err(fault) => (Verdict::Rejected(fault), Details::default()),
             };
-            (old, verdict, Details { track_conversions, ..details })
+            (old, verdict, Details { track_conversions, more: more.clone(), given, ..details })
         };
         names.into_iter().enumerate().map(judge).collect()
     }

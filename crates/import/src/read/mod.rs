@@ -8,6 +8,7 @@ mod netlify;
 mod nginx;
 mod package;
 mod redirect;
+pub(crate) mod sheet;
 mod sql;
 mod sql_tokens;
 mod text;
@@ -79,31 +80,16 @@ enum Container {
 }
 
 impl Source {
-    pub(crate) fn open(mut file: File, options: &Options, scratch: &Path) -> Result<Self, FileError> {
-        let mut magic = Vec::new();
-        file.rewind()?;
-        (&file).take(4).read_to_end(&mut magic)?;
+    pub(crate) fn open(file: File, options: &Options, scratch: &Path) -> Result<Self, FileError> {
         let mut notes = Vec::new();
-        let (container, table) = match magic[..] {
-            [b'P', b'K', 3, 4] => header::in_workbook(Workbook::open(&file, scratch)?, options, &mut notes)?,
-            [0xd0, 0xcf, 0x11, 0xe0] => {
-                return Err(FileError::Malformed(
-                    "this is an old or encrypted Excel file; save it as xlsx or CSV".into(),
-                ));
+        let (container, table) = if is_workbook(&file)? {
+            header::in_workbook(Workbook::open(&file, scratch)?, options, &mut notes)?
+        } else {
+            let text = Text::of(&file, options.encoding, &mut notes)?;
+            if let Some(container) = without_table(&file, text, options, &mut notes)? {
+                return Ok(Self { file, container, table: None, notes });
             }
-            [0x1f, 0x8b, ..] => {
-                return Err(FileError::Malformed(
-                    "this file is compressed: unpack it first or, if it is a backup, use `firn restore`"
-                        .into(),
-                ));
-            }
-            _ => {
-                let text = Text::of(&file, options.encoding, &mut notes)?;
-                if let Some(container) = without_table(&file, text, options, &mut notes)? {
-                    return Ok(Self { file, container, table: None, notes });
-                }
-                header::in_text(&file, text, options, &mut notes)?
-            }
+            header::in_text(&file, text, options, &mut notes)?
         };
         Ok(Self { file, container, table: Some(table), notes })
     }
@@ -137,6 +123,21 @@ impl Source {
             Container::Netlify(text) => netlify::records(text.lines(&self.file)?, each),
         }
     }
+}
+
+/// Otherwise it is taken for text.
+fn is_workbook(mut file: &File) -> Result<bool, FileError> {
+    let mut magic = Vec::new();
+    file.rewind()?;
+    file.take(4).read_to_end(&mut magic)?;
+    let refusal = match magic[..] {
+        [0xd0, 0xcf, 0x11, 0xe0] => "this is an old or encrypted Excel file; save it as xlsx or CSV",
+        [0x1f, 0x8b, ..] => {
+            "this file is compressed: unpack it first or, if it is a backup, use `firn restore`"
+        }
+        _ => return Ok(magic == b"PK\x03\x04"),
+    };
+    Err(FileError::Malformed(refusal.into()))
 }
 
 /// `None` if the text is a table.
@@ -200,4 +201,4 @@ fn head_of(
     Ok((head, too_wide))
 }
 
-type Head = Vec<(u64, Vec<String>)>;
+pub(crate) type Head = Vec<(u64, Vec<String>)>;

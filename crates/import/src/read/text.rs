@@ -44,6 +44,10 @@ impl Text {
         Ok(text)
     }
 
+    pub(super) fn is_utf8(self) -> bool {
+        self.0 == UTF_8
+    }
+
     pub(super) fn reader(self, mut file: &File) -> io::Result<Reader<'_>> {
         file.rewind()?;
         let decoded = DecodeReaderBytesBuilder::new().encoding(Some(self.0)).strip_bom(true).build(file);

@@ -11,6 +11,7 @@ mod notes;
 mod redirect_lists;
 mod round_trip;
 mod saved_files;
+mod sheets;
 mod values;
 mod workbooks;
 

@@ -45,7 +45,7 @@ pub struct Click {
     /// The visit carried the `qr` key.
     #[prost(bool, tag = "10")]
     pub scanned: bool,
-    /// A browser fetched the link ahead of any person.
+    /// It is a bot's, whatever its user agent: a browser fetched the link ahead of any person, or it came from --bot-networks.
     #[prost(bool, tag = "11")]
     pub prefetch: bool,
     /// Set only for an unknown code: the path asked for, decoded, without its leading slash.

@@ -14,3 +14,5 @@ ALTER TABLE links ADD COLUMN owner TEXT AS (iif(instr(link, '"owner"') AND json_
 CREATE INDEX links_by_workspace ON links (workspace);
 CREATE INDEX links_by_part      ON links (workspace, domain) WHERE workspace <> 'default';
 CREATE INDEX links_by_owner     ON links (workspace, owner) WHERE owner IS NOT NULL;
+CREATE INDEX deleted_links      ON links (workspace) WHERE instr(link, '"deleted"');
+CREATE INDEX dead_links         ON links (workspace) WHERE instr(link, '"dead_destinations"');

@@ -63,6 +63,8 @@ impl Check {
                 Err(damaged(format!("the shared report {} {COSTLY_HASH}", share.value().id)))
             }
             Part::Share(share) => self.record(share.value()),
+            Part::Image(image) => self.record(image.value()),
+            Part::SheetRow(row) => self.record(row.value()),
             Part::Conversion(conversion) => self.record(conversion.value()),
             Part::Customer(customer) => self.record(customer.value()),
             Part::Payment(payment) => self.record(payment.value()),
@@ -114,7 +116,7 @@ impl Check {
         } else if !link.password_hash.as_deref().is_none_or(is_affordable) {
             Err(COSTLY_HASH.into())
         } else {
-            link.destinations().try_for_each(check_url)
+            link.destinations().chain(&link.preview.image).try_for_each(check_url)
         };
         checked.map_err(|cause| damaged(format!("the link {code:?} {cause}")))
     }

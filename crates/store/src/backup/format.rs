@@ -8,6 +8,7 @@ use firn_core::audit::AuditEntry;
 use firn_core::block_list::BlockListPart;
 use firn_core::conversion::Conversion;
 use firn_core::domain::{BlockedHost, DomainRecord};
+use firn_core::image::Image;
 use firn_core::key::OwnedKey;
 use firn_core::link::Tag;
 use firn_core::person::{Invitation, Person};
@@ -27,7 +28,7 @@ use super::BackupError;
 use crate::conversions::{Customer, Payment, StripeSecret};
 use crate::document::{Document, Readable};
 use crate::groups::GroupedRow;
-use crate::links::Event;
+use crate::links::{Event, SheetRow};
 use crate::registry::{KeyUse, Login, Member, MovedLink, SigningSecret};
 use crate::webhooks::{Progress, PurgedVersions};
 use crate::workers::IdState;
@@ -70,6 +71,8 @@ pub(super) enum Part<'a> {
     KeyUse(Document<KeyUse>),
     SigningSecret(Document<SigningSecret>),
     Audit(Document<AuditEntry>),
+    Image(Document<Image>),
+    SheetRow(Document<SheetRow>),
     Share(Document<Share>),
     Conversion(Document<Conversion>),
     Customer(Document<Customer>),
@@ -158,6 +161,7 @@ pub struct Contents {
 impl Contents {
     fn count(&mut self, part: &Part<'_>) {
         match part {
+            Part::Link(saved) if saved.link.value().alias_of.is_some() => {}
             Part::Link(saved) if saved.link.value().deleted => self.deleted_links += 1,
             Part::Link(_) => self.links += 1,
             Part::Domain(_) => self.domains += 1,

@@ -92,6 +92,8 @@ impl<R: Read + Seek> Verified<R> {
                 Part::KeyUse(used) => store.registry.restore(&used).await?,
                 Part::SigningSecret(secret) => store.registry.restore(&secret).await?,
                 Part::Share(share) => store.registry.restore(&share).await?,
+                Part::Image(image) => store.registry.restore(&image).await?,
+                Part::SheetRow(row) => store.registry.restore(&row).await?,
                 Part::Conversion(conversion) => {
                     store.registry.restore(&conversion).await?;
                     store.registry.list_conversion(conversion.value()).await?;

@@ -1,5 +1,6 @@
 //! Saves a store that is in use. It is no snapshot, but each link is whole, and whatever a link needs is read after it.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use firn_core::person::Person;
@@ -43,13 +44,25 @@ pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, Backu
     let is_version_2 = has_shards || has_audit_log || has_workspaces || !block_lists.is_empty();
     let mut writer = Writer::begin(to, began, is_version_2)?;
     block_lists.into_iter().try_for_each(|part| writer.add(Part::BlockList(part)))?;
-    let mut cursor = None;
+    let (mut cursor, mut aliases) = (None, HashSet::new());
     loop {
         let (texts, next) = store.links.list_stored(cursor, PAGE).await?;
         let links = readable(texts, "link", &mut left_out);
         let mut links = stream::iter(links).map(|link| saved(store, link)).buffered(READS);
         while let Some((link, events_left_out)) = links.try_next().await? {
-            writer.add(Part::Link(Box::new(link)))?;
+            // With their link, since the list may have passed the place of one that was added meanwhile.
+            for alias in &link.link.value().aliases {
+                if let Some(row) = store.links.get_current(&link.link.value().key_with(alias)).await?
+                    && row.alias_of.is_some()
+                    && aliases.insert(row.key())
+                {
+                    let row = SavedLink { link: Document::of(row)?, used: 0, history: Vec::new() };
+                    writer.add(Part::Link(Box::new(row)))?;
+                }
+            }
+            if link.link.value().alias_of.is_none() || aliases.insert(link.link.value().key()) {
+                writer.add(Part::Link(Box::new(link)))?;
+            }
             left_out.extend(events_left_out);
         }
         cursor = next;
@@ -65,6 +78,8 @@ pub async fn save_readable(store: &Store, to: impl Write) -> Result<Saved, Backu
     if is_version_2 {
         add_all(store, &mut writer, &mut left_out, Part::KeyUse).await?;
         add_all(store, &mut writer, &mut left_out, Part::SigningSecret).await?;
+        add_all(store, &mut writer, &mut left_out, Part::Image).await?;
+        add_all(store, &mut writer, &mut left_out, Part::SheetRow).await?;
     }
     add_all(store, &mut writer, &mut left_out, Part::Share).await?;
     add_all(store, &mut writer, &mut left_out, Part::Conversion).await?;
@@ -87,7 +102,15 @@ async fn add_all<T: Record>(
     left_out: &mut Vec<String>,
     part: fn(Document<T>) -> Part<'static>,
 ) -> Result<(), BackupError> {
-    records(store, left_out).await?.into_iter().try_for_each(|record| writer.add(part(record)))
+    let mut after = String::new();
+    loop {
+        let (mut names, texts): (Vec<_>, Vec<_>) =
+            store.registry.table.page(T::KIND, &after, T::PAGE).await?.into_iter().unzip();
+        readable(texts, T::KIND, left_out).into_iter().try_for_each(|record| writer.add(part(record)))?;
+        let is_full = names.len() == T::PAGE;
+        let Some(last) = names.pop().filter(|_| is_full) else { return Ok(()) };
+        after = last;
+    }
 }
 
 async fn add_teams(

@@ -2,6 +2,7 @@
 
 mod history;
 mod query;
+mod sheet_rows;
 
 use async_trait::async_trait;
 use firn_core::{Code, Domain, Id, Link, LinkKey, Workspace};
@@ -9,8 +10,9 @@ use futures_util::future::join_all;
 use futures_util::{Stream, stream};
 
 pub use history::{Action, Event, FieldChange};
-pub use query::{Cursor, LinkPage, LinkQuery, Search, Within};
+pub use query::{Cursor, LinkPage, LinkQuery, Only, Search, Within};
 pub(crate) use query::{beginnings, words};
+pub use sheet_rows::SheetRow;
 
 use crate::document::{Document, Readable};
 use crate::{Result, Swap};
@@ -152,6 +154,34 @@ pub trait LinkStore: Send + Sync {
 }
 
 impl dyn LinkStore {
+    /// [`LinkStore::get`] by any of a link's codes.
+    pub async fn find(&self, key: &LinkKey) -> Result<Option<Link>> {
+        self.follow(self.get(key).await?).await
+    }
+
+    /// The link that `row` is an alias of, or else `row`.
+    pub async fn follow(&self, row: Option<Link>) -> Result<Option<Link>> {
+        let Some(key) = row.as_ref().and_then(aliased_key) else { return Ok(row) };
+        Ok(through_alias(row, self.get_latest(&key).await?))
+    }
+
+    /// [`LinkStore::get_current`] by any of a link's codes.
+    pub async fn find_current(&self, key: &LinkKey) -> Result<Option<Link>> {
+        let row = self.get_current(key).await?;
+        let Some(key) = row.as_ref().and_then(aliased_key) else { return Ok(row) };
+        Ok(through_alias(row, self.get_current(&key).await?))
+    }
+
+    /// [`LinkStore::chosen_like`] by any of a link's codes. A link comes once, however many of them fit.
+    pub async fn find_like(&self, domain: &Domain, code: &Code) -> Result<Vec<Link>> {
+        let mut links = Vec::new();
+        for row in self.chosen_like(domain, code).await? {
+            links.extend(self.follow(Some(row)).await?);
+        }
+        links.dedup_by_key(|link| link.id);
+        Ok(links)
+    }
+
     /// Every link that `query` finds, a page at a time.
     pub fn pages(&self, within: Within, query: LinkQuery) -> impl Stream<Item = Result<Vec<Link>>> + Send {
         stream::try_unfold(Some((within, query)), move |state| async move {
@@ -160,6 +190,17 @@ impl dyn LinkStore {
             Ok(Some((links, next.map(|cursor| (within, LinkQuery { cursor: Some(cursor), ..query })))))
         })
     }
+}
+
+fn aliased_key(row: &Link) -> Option<LinkKey> {
+    row.alias_of.as_ref().map(|(_, code)| row.key_with(code))
+}
+
+/// A row that its link does not list, or no longer lists, is a tombstone like any other.
+fn through_alias(row: Option<Link>, link: Option<Link>) -> Option<Link> {
+    let row = row?;
+    let is_its = |link: &Link| row.alias_of.as_ref().is_some_and(|(id, _)| *id == link.id);
+    Some(link.filter(|link| is_its(link) && link.aliases.contains(&row.code)).unwrap_or(row))
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -26,12 +26,31 @@ pub struct Within {
     pub owner: Option<Id>,
     /// The name that made them. No index holds it.
     pub created_by: Option<String>,
+    pub only: Option<Only>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Only {
+    /// The query must be `with_deleted`.
+    Deleted,
+    /// Those with a dead destination.
+    Dead,
+}
+
+impl Only {
+    pub(crate) fn admits(self, link: &Link) -> bool {
+        match self {
+            Self::Deleted => link.deleted && link.alias_of.is_none(),
+            Self::Dead => !link.deleted && !link.dead_destinations.is_empty(),
+        }
+    }
 }
 
 impl Within {
     pub fn admits(&self, link: &Link) -> bool {
         link.workspace == self.workspace
             && self.owner.is_none_or(|owner| link.owner == Some(owner))
+            && self.only.is_none_or(|only| only.admits(link))
             && (self.created_by.is_none() || self.created_by == link.created_by)
     }
 }
@@ -81,7 +100,7 @@ impl FromStr for Cursor {
     }
 }
 
-/// Finds the links in which each word of the text begins a word of the code, title, tags or any destination. Letter case
+/// Finds the links in which each word of the text begins a word of a code, the title, the tags, the note or any destination. Letter case
 /// and accents do not count.
 #[derive(Debug, Clone)]
 pub struct Search {
@@ -119,7 +138,8 @@ impl Search {
             // A pasted URL has to find its link, and so do the words that it encodes.
             text.extend([" ", &decoded, " ", if decoded == url { "" } else { url }]);
         }
-        text.extend(link.tags.iter().flat_map(|tag| [" ", tag]));
+        text.extend(link.tags.iter().chain(&link.note).flat_map(|tag| [" ", tag]));
+        text.extend(link.aliases.iter().flat_map(|alias| [" ", alias.as_str()]));
         plain(&text)
     }
 }

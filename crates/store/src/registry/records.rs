@@ -2,6 +2,7 @@
 
 use firn_core::block_list::BlockListPart;
 use firn_core::domain::{BlockedHost, DomainRecord, OwnedDomain};
+use firn_core::image::Image;
 use firn_core::key::{ApiKey, OwnedKey};
 use firn_core::link::Tag;
 use firn_core::share::Share;
@@ -29,7 +30,8 @@ impl Record for OwnedDomain {
     }
     fn salvage(json: Value) -> Option<Self> {
         let ownership = json.get("ownership").and_then(|owner| serde_json::from_value(owner.clone()).ok());
-        Some(Self { record: salvage::domain(json)?, ownership })
+        let identity = serde_json::from_value(json.clone()).unwrap_or_default();
+        Some(Self { record: salvage::domain(json)?, ownership, identity })
     }
 }
 
@@ -96,5 +98,13 @@ impl Record for Share {
     const KIND: &'static str = "share";
     fn name(&self) -> String {
         Self::name_of(&self.workspace, self.id)
+    }
+}
+
+impl Record for Image {
+    const KIND: &'static str = "image/";
+    const PAGE: usize = 8;
+    fn name(&self) -> String {
+        self.name.clone()
     }
 }

@@ -216,7 +216,7 @@ impl Pages {
             stream::iter(&unknown).map(|&id| readable(store.links.get_by_id(id))).buffered(LOOKUPS);
         for &id in &unknown {
             let link = links.try_next().await?.flatten().filter(|link| may_read(&self.actor, link));
-            self.codes.insert(id, link.map(|link| link.code));
+            self.codes.insert(id, link.map(|link| link.shown_code().clone()));
         }
         Ok(block)
     }

@@ -263,7 +263,7 @@ impl Reports {
             domain: self.context.directory.domain_name(&link.domain).into(),
             conversions: sums[&link.id].conversions(),
             revenue: sums[&link.id].revenue(),
-            code: link.code,
+            code: link.shown_code().clone(),
         };
         Ok(links.into_iter().map(view).collect())
     }

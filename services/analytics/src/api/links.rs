@@ -153,7 +153,7 @@ impl Reports {
                 codes.into_iter().map(|code| LinkKey { domain: domain.clone(), code }).collect();
             found.extend(
                 stream::iter(&keys)
-                    .map(|key| readable(store.get(key)))
+                    .map(|key| readable(store.find(key)))
                     .buffered(LOOKUPS)
                     .try_collect::<Vec<_>>()
                     .await?,
@@ -167,8 +167,8 @@ impl Reports {
         LinkClicks {
             id: link.id,
             domain: directory.domain_name(&link.domain).into(),
-            short_url: directory.short_url(&link.key()),
-            code: link.code,
+            short_url: directory.short_url(&link.shown_key()),
+            code: link.shown_code().clone(),
             url: link.url,
             title: link.title,
             clicks: ranked.map_or(0, |ranked| ranked.clicks),

@@ -88,7 +88,11 @@ pub(super) async fn list_misses(
     let links = &reports.context.store.links;
     let miss = async |(domain, code, requests): (Domain, String, _)| {
         let key = code.parse().ok().map(|code| LinkKey { domain: domain.clone(), code });
-        let link = if let Some(key) = key { readable(links.get_nearby(&key)).await? } else { None };
+        let link = if let Some(key) = key {
+            readable(async { links.follow(links.get_nearby(&key).await?).await }).await?
+        } else {
+            None
+        };
         // Such as one that has not started yet.
         if link.as_ref().is_some_and(|link| !may_read(&actor, link)) {
             return Ok(None);

@@ -37,7 +37,7 @@ const LOOKUPS: usize = 32;
 static REPORTS: Turns = Turns::new("reports", 4, 2, Duration::from_secs(60));
 
 #[derive(OpenApi)]
-#[openapi(modifiers(&DescribeRegions), components(schemas(conversion_report::Converted)), paths(
+#[openapi(modifiers(&DescribeRegions), components(schemas(conversion_report::Converted, stats::Patterns)), paths(
     stats::get_stats,
     links::top_links,
     links::link_totals,

@@ -3,6 +3,7 @@
 use firn_access::{Action, Actor, Denied, Lapsed, Resource};
 use firn_api::Problem;
 use firn_core::share::{Share, SharedSubject};
+use firn_core::stats::sites::SITE_FILTER;
 use firn_core::stats::{DIMENSIONS, Dimension, Filter, Quarter};
 use firn_core::{Domain, Link, LinkKey, UnixMillis};
 use firn_store::clicks::{Question, Subject};
@@ -32,6 +33,8 @@ pub(super) struct Filters {
     country: Option<String>,
     city: Option<String>,
     referrer: Option<String>,
+    /// A row of `referrer_sites`, such as `Facebook`.
+    site: Option<String>,
     browser: Option<String>,
     os: Option<String>,
     device: Option<String>,
@@ -60,7 +63,11 @@ impl From<Filters> for Filter {
         let given = |(dimension, value): (_, Option<String>)| {
             Some((dimension, value.filter(|text| !text.is_empty())?))
         };
-        Self(Dimension::ALL.into_iter().zip(values).filter_map(given).collect())
+        let site = asked
+            .site
+            .filter(|site| !site.is_empty())
+            .map(|site| (Dimension::Referrer, format!("{SITE_FILTER}{site}")));
+        Self(Dimension::ALL.into_iter().zip(values).filter_map(given).chain(site).collect())
     }
 }
 
@@ -170,7 +177,7 @@ impl Reports {
         let code =
             code.parse().map_err(|error| Problem::not_found(format!("no link has that code: {error}")))?;
         let key = LinkKey { domain, code };
-        self.context.store.links.get(&key).await?.filter(|link| may_read(actor, link)).ok_or_else(|| {
+        self.context.store.links.find(&key).await?.filter(|link| may_read(actor, link)).ok_or_else(|| {
             let domain = self.context.directory.domain_name(&key.domain);
             Problem::not_found(format!("no link on {domain} has the code {}", key.code))
         })
@@ -178,5 +185,5 @@ impl Reports {
 }
 
 pub(super) fn may_read(actor: &Actor, link: &Link) -> bool {
-    actor.may(Action::ReadReports, Resource::Link(link)).is_ok()
+    link.alias_of.is_none() && actor.may(Action::ReadReports, Resource::Link(link)).is_ok()
 }

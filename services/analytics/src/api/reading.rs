@@ -86,10 +86,12 @@ impl Modify for DescribeRegions {
         }
         let schemas = api.components.as_mut().map(|components| &mut components.schemas);
         let Some(schemas) = schemas else { return };
-        let converted = schemas.remove("Converted");
+        let parts = ["Patterns", "Converted"].map(|name| schemas.remove(name));
         if let Some(RefOr::T(Schema::Object(report))) = schemas.get_mut("Stats") {
-            if let Some(RefOr::T(Schema::Object(converted))) = converted {
-                report.properties.extend(converted.properties);
+            for part in parts {
+                if let Some(RefOr::T(Schema::Object(part))) = part {
+                    report.properties.extend(part.properties);
+                }
             }
             let names = ArrayBuilder::new().items(text()).description(Some(MEANING));
             report.properties.insert("stale_regions".into(), names.into());

@@ -112,10 +112,22 @@ impl From<[Vec<Share>; DIMENSIONS]> for Breakdowns {
     }
 }
 
+/// The same clicks, summed in other ways.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Patterns {
+    /// Clicks in `tz`: a row for each day of the week from Monday, with a number for each of its 24 hours.
+    #[schema(value_type = Vec<Vec<u64>>)]
+    hours: [[u64; 24]; 7],
+    /// The referrers, with the hosts and apps of one site in one row.
+    referrer_sites: Vec<Share>,
+}
+
 #[derive(Serialize)]
-struct WithConversions {
+struct Answer {
     #[serde(flatten)]
     stats: Stats,
+    #[serde(flatten)]
+    patterns: Patterns,
     #[serde(flatten)]
     converted: Converted,
 }
@@ -153,6 +165,11 @@ pub(super) async fn get_stats(
     let limit = shape.limit.map_or(MAX_VALUES, Limit::get);
     let variants = report.rollup.breakdown(Dimension::Variant, report.clicks, MAX_VALUES);
     let converted = reports.converted(&actor, &question, link, &series, &variants).await?;
+    let referrers = report.rollup.breakdown(Dimension::Referrer, report.clicks, MAX_VALUES);
+    let patterns = Patterns {
+        hours: stats::hours_of_week(&span.zone, &report.by_quarter),
+        referrer_sites: stats::sites::by_site(&referrers, limit),
+    };
     let stats = Stats {
         clicks: report.clicks,
         // An estimate can overshoot.
@@ -169,7 +186,7 @@ pub(super) async fn get_stats(
             .map(|dimension| report.rollup.breakdown(dimension, report.clicks, limit))
             .into(),
     };
-    Ok(reading.report(WithConversions { stats, converted }, &reports.context.settings.geo))
+    Ok(reading.report(Answer { stats, patterns, converted }, &reports.context.settings.geo))
 }
 
 struct Layout {

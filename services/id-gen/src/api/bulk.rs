@@ -42,6 +42,11 @@ enum Operation {
         purge: Option<bool>,
         if_match: Option<String>,
     },
+    Restore {
+        code: String,
+        domain: Option<String>,
+        if_match: Option<String>,
+    },
 }
 
 #[derive(Serialize, ToSchema)]
@@ -60,7 +65,7 @@ struct BulkResult {
     error: Option<ProblemBody>,
 }
 
-/// Create, edit and delete many links
+/// Create, edit, delete and restore many links
 #[utoipa::path(post, path = "/api/v1/bulk", tag = "links", request_body = Bulk,
     responses((status = 200, description = "A result for each operation", body = BulkResults)))]
 pub(super) async fn bulk(
@@ -109,6 +114,10 @@ async fn perform(links: &Links, actor: &Actor, operation: Value) -> Result<(u16,
         Operation::Edit { code, domain, link, if_match } => {
             let name = LinkName { domain: domain.as_deref(), code: &code };
             (200, links.edit(actor, name, editable(link)?, condition(if_match.as_deref())).await?)
+        }
+        Operation::Restore { code, domain, if_match } => {
+            let name = LinkName { domain: domain.as_deref(), code: &code };
+            (200, links.restore(actor, name, condition(if_match.as_deref())).await?)
         }
         Operation::Delete { code, domain, purge, if_match } => {
             let name = LinkName { domain: domain.as_deref(), code: &code };

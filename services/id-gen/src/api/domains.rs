@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
-use actix_web::{HttpResponse, web};
+use actix_web::{HttpRequest, HttpResponse, web};
 use firn_access::Action;
 use firn_api::{Field, Json, Page, Problem, Query, SignedIn};
-use firn_core::domain::{DomainRecord, shared_by};
+use firn_core::domain::{DomainRecord, display_name, shared_by};
 use firn_core::{Destination, Domain, UnixMillis, Workspace};
 use firn_runtime::https::Https;
 use firn_tls::RetryError;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::paging::Paging;
+use super::upload::into_memory;
 use crate::domains::DomainFields;
+use crate::images::MAX_IMAGE_BYTES;
 use crate::names;
 use crate::operations::Operations;
 
@@ -43,6 +46,14 @@ pub(super) struct DomainView {
     /// `null` unless Firn itself serves HTTPS for it.
     #[schema(required)]
     certificate: Option<firn_tls::Status>,
+    #[schema(required)]
+    brand_name: Option<String>,
+    #[schema(required)]
+    logo_url: Option<String>,
+    #[schema(required, value_type = Option<Object>)]
+    apple_app_site_association: Option<Value>,
+    #[schema(required, value_type = Option<Vec<Object>>)]
+    asset_links: Option<Value>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -63,6 +74,15 @@ pub(super) struct NewDomain {
     #[serde(default)]
     #[schema(value_type = Option<String>)]
     workspace: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>, max_length = 100)]
+    brand_name: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<Object>)]
+    apple_app_site_association: Field<Value>,
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<Object>>)]
+    asset_links: Field<Value>,
 }
 
 /// List domains
@@ -93,10 +113,28 @@ pub(super) async fn add_domain(
     https: MaybeHttps,
     Json(new): Json<NewDomain>,
 ) -> Result<HttpResponse, Problem> {
-    let NewDomain { name, root_url, not_found_url, forward_not_found, workspace } = new;
+    let NewDomain {
+        name,
+        root_url,
+        not_found_url,
+        forward_not_found,
+        workspace,
+        brand_name,
+        apple_app_site_association,
+        asset_links,
+    } = new;
     let (name, fields) = (
         names::domain("name", &name)?,
-        DomainFields { root_url, not_found_url, forward_not_found, workspace },
+        DomainFields {
+            root_url,
+            not_found_url,
+            forward_not_found,
+            workspace,
+            brand_name,
+            apple_app_site_association,
+            asset_links,
+            logo: Field::Absent,
+        },
     );
     Ok(HttpResponse::Created().json(view(
         &operations,
@@ -132,6 +170,37 @@ pub(super) async fn edit_domain(
         &https,
         operations.domains.edit(&actor, &name, fields).await?,
     )))
+}
+
+/// Set a domain's logo
+///
+/// The body is a PNG, JPEG or WebP file of up to 16 MiB. Visitors' pages show the logo, and QR codes can.
+#[utoipa::path(put, path = "/api/v1/domains/{name}/logo", tag = "domains", params(("name" = String, Path)),
+    request_body(content((String = "application/octet-stream"))),
+    responses((status = 200, description = "The domain", body = DomainView)))]
+pub(super) async fn set_logo(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    https: MaybeHttps,
+    name: web::Path<String>,
+    request: HttpRequest,
+    body: web::Payload,
+) -> Result<HttpResponse, Problem> {
+    let file = into_memory(&request, body, MAX_IMAGE_BYTES).await?;
+    let record = operations.domains.set_logo(&actor, &name, Some(file)).await?;
+    Ok(HttpResponse::Ok().json(view(&operations, &https, record)))
+}
+
+/// Take a domain's logo off
+#[utoipa::path(delete, path = "/api/v1/domains/{name}/logo", tag = "domains", params(("name" = String, Path)),
+    responses((status = 204, description = "It has none")))]
+pub(super) async fn remove_logo(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    name: web::Path<String>,
+) -> Result<HttpResponse, Problem> {
+    operations.domains.set_logo(&actor, &name, None).await?;
+    Ok(HttpResponse::NoContent().finish())
 }
 
 /// Remove a domain
@@ -186,13 +255,18 @@ fn view(operations: &Operations, https: &MaybeHttps, record: DomainRecord) -> Do
     let (name, snapshot) =
         (operations.domains.directory.domain_name(&record.domain), operations.domains.directory.snapshot());
     let blocked = |(field, url): (_, &Option<Destination>)| snapshot.blocker_of(url.as_ref()?).map(|_| field);
+    let identity = snapshot.identity(&record.domain);
+    let json = |text: &Option<String>| serde_json::from_str(text.as_ref()?).ok();
     DomainView {
         name: name.into(),
-        display_name: if name.contains("xn--") && !name.contains(':') {
-            url::quirks::domain_to_unicode(name)
-        } else {
-            name.into()
-        },
+        display_name: display_name(name),
+        brand_name: identity.brand_name.clone(),
+        logo_url: identity
+            .logo
+            .as_ref()
+            .map(|name| operations.domains.directory.image_url(&record.domain, name)),
+        apple_app_site_association: json(&identity.apple_app_site_association),
+        asset_links: json(&identity.asset_links),
         unservable: shared_by(name).is_some(),
         blocked_targets: [("root_url", &record.root_url), ("not_found_url", &record.not_found_url)]
             .into_iter()

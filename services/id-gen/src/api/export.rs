@@ -8,6 +8,7 @@ use bytes::Bytes;
 use firn_access::Actor;
 use firn_api::admission::DOWNLOADS;
 use firn_api::{Problem, Query, SignedIn};
+use firn_core::link::Origin;
 use firn_core::{Domain, Link};
 use firn_directory::Directory;
 use firn_import::export::ExportFormat;
@@ -110,12 +111,28 @@ fn fields(
     link: Link,
     used: u64,
 ) -> serde_json::Result<Map<String, serde_json::Value>> {
-    let more = [("origin", json!(link.origin)), ("default_domain", json!(link.domain == Domain::Default))];
+    let more = [
+        // It is that of the code which is shown.
+        ("origin", json!(if link.primary.is_some() { Origin::Chosen } else { link.origin })),
+        ("default_domain", json!(link.domain == Domain::Default)),
+        ("preview_title", json!(link.preview.title)),
+        ("preview_description", json!(link.preview.description)),
+        ("preview_image", json!(link.preview.image)),
+    ];
     let mut fields: Map<_, _> =
         serde_json::from_value(serde_json::to_value(LinkView::new(directory, link, used))?)?;
     // These are about this server, and not about the link.
-    let local = ["etag", "blocked", "domain_removed", "deleted", "workspace", "created_by", "owner"];
-    fields.retain(|name, _| !local.contains(&name.as_str()));
+    let local = [
+        "etag",
+        "blocked",
+        "domain_removed",
+        "deleted",
+        "workspace",
+        "created_by",
+        "owner",
+        "dead_destinations",
+    ];
+    fields.retain(|name, _| !local.contains(&name.as_str()) && name != "preview");
     fields.extend(more.map(|(name, value)| (name.to_owned(), value)));
     Ok(fields)
 }

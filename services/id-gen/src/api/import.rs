@@ -16,7 +16,8 @@ use firn_runtime::Context;
 use futures_util::StreamExt;
 use serde::Deserialize;
 use tokio_stream::wrappers::ReceiverStream;
-use utoipa::IntoParams;
+use utoipa::openapi::{OpenApi, RefOr, Schema};
+use utoipa::{IntoParams, Modify};
 
 use super::upload::Upload;
 use crate::import::{ImportError, Job, Line, Message, Streamed};
@@ -34,6 +35,8 @@ static IMPORTS: Turns = Turns::new("imports", 4, 2, TURN_WAIT);
 pub(super) struct ImportQuery {
     /// Reports what would happen, and changes nothing.
     dry_run: Option<bool>,
+    /// A row whose code is here already changes that link, in the fields that the file has columns for.
+    update: Option<bool>,
     /// Moves every row to this domain.
     #[param(value_type = Option<String>)]
     domain: Option<HostName>,
@@ -86,6 +89,7 @@ pub(super) async fn import_links(
         importer,
         actor,
         dry_run,
+        update: asked.update == Some(true),
         streamed: asked.stream,
         wants_details: asked.details == Some(true),
         default_host: asked.default_domain,
@@ -128,7 +132,7 @@ pub(super) async fn import_links(
 fn lines(message: Message) -> Bytes {
     let events = match message {
         Message::Events(events) => events,
-        Message::End(Ok(report)) => vec![Line::Event(Event::Report(*report))],
+        Message::End(Ok(report)) => vec![Line::End { report }],
         Message::End(Err(error)) => {
             vec![Line::Event(Event::Error(serde_json::json!(Problem::from(error).report())))]
         }
@@ -140,4 +144,18 @@ fn lines(message: Message) -> Bytes {
         text.push(b'\n');
     }
     text.into()
+}
+
+/// Adds to the report's description what `update` adds to the report.
+pub(super) struct DescribeUpdates;
+
+impl Modify for DescribeUpdates {
+    fn modify(&self, api: &mut OpenApi) {
+        if let Some(schemas) = api.components.as_mut().map(|components| &mut components.schemas)
+            && let Some(RefOr::T(Schema::Object(updates))) = schemas.remove("ImportUpdates")
+            && let Some(RefOr::T(Schema::Object(report))) = schemas.get_mut("ImportReport")
+        {
+            report.properties.extend(updates.properties);
+        }
+    }
 }

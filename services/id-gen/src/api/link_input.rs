@@ -35,6 +35,10 @@ impl NewLink {
 
 pub(super) fn editable(body: Map<String, Value>) -> Result<LinkFields, Problem> {
     match ["code", "domain"].into_iter().find(|&field| body.contains_key(field)) {
+        Some("code") => Err(Problem::invalid(
+            "code",
+            "this never changes, as the link may be in print; give the link a further code, and make that primary",
+        )),
         Some(field) => Err(Problem::invalid(
             field,
             "this never changes, as the link may be in print; create another link",

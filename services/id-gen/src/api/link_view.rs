@@ -1,8 +1,9 @@
 //! A link as the API shows it.
 
 use firn_api::Problem;
-use firn_core::link::{RedirectStatus, State};
+use firn_core::link::{DeadDestination, Preview, RedirectStatus, State};
 use firn_core::rule::Rule;
+use firn_core::template::Template;
 use firn_core::{Code, Destination, Id, Link, UnixMillis, Workspace};
 use firn_directory::Directory;
 use serde::Serialize;
@@ -17,6 +18,8 @@ pub(crate) struct LinkView {
     pub domain: String,
     pub code: Code,
     pub short_url: String,
+    /// Its other codes, which lead to it too.
+    pub aliases: Vec<Code>,
     pub url: Destination,
     #[schema(required)]
     pub title: Option<String>,
@@ -26,7 +29,7 @@ pub(crate) struct LinkView {
     pub blocked: bool,
     /// Its domain was removed, so visitors are refused whatever its state.
     pub domain_removed: bool,
-    /// Only `with_deleted` finds such a link.
+    /// Only `with_deleted`, and a list with `deleted`, find such a link.
     pub deleted: bool,
     pub workspace: Workspace,
     /// The e-mail address of the person, or the name of the key, that made it.
@@ -55,6 +58,19 @@ pub(crate) struct LinkView {
     pub track_conversions: bool,
     pub has_password: bool,
     pub rules: Vec<Rule>,
+    #[schema(required)]
+    pub note: Option<String>,
+    #[schema(required)]
+    pub template: Option<Template>,
+    pub confirm: bool,
+    #[schema(required)]
+    pub preview: Option<Preview>,
+    /// What the check of destinations has found. Visitors are still sent there.
+    pub dead_destinations: Vec<DeadDestination>,
+    /// Only in a list that is sorted by them: people's clicks, with the imported ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub clicks: Option<u64>,
     /// The total that another shortener had counted.
     pub imported_clicks: u64,
     /// For `If-Match`. A single link's answer has it as the `ETag` header too.
@@ -95,7 +111,10 @@ impl LinkView {
         let blocked = link.destinations().any(|destination| snapshot.blocker_of(destination).is_some());
         Self {
             domain: directory.domain_name(&link.domain).into(),
-            short_url: directory.short_url(&link.key()),
+            short_url: directory.short_url(&link.shown_key()),
+            code: link.shown_code().clone(),
+            aliases: link.other_codes(),
+            clicks: None,
             state: link.state(UnixMillis::now(), used),
             blocked,
             domain_removed: snapshot
@@ -111,7 +130,6 @@ impl LinkView {
             workspace: link.workspace,
             created_by: link.created_by,
             owner: OwnerView::of(link.owner, link.owner_name),
-            code: link.code,
             url: link.url,
             title: link.title,
             tags: link.tags,
@@ -127,6 +145,11 @@ impl LinkView {
             forward_path: link.forward_path,
             track_conversions: link.track_conversions,
             rules: link.rules,
+            note: link.note,
+            template: link.template,
+            confirm: link.confirm,
+            preview: Some(link.preview).filter(|preview| !preview.is_empty()),
+            dead_destinations: link.dead_destinations,
             imported_clicks: link.imported_clicks,
         }
     }

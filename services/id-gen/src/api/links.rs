@@ -4,12 +4,13 @@ use actix_web::http::header::{ETAG, IF_MATCH, LOCATION};
 use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, web};
 use firn_api::{Json, Problem, Query, SignedIn};
 use firn_core::{Domain, Link};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 
 use super::link_input::{NewLink, condition, editable};
 use super::link_view::LinkView;
+use crate::dead_links::Finding;
 use crate::links::{Condition, Created, LinkFields, LinkName};
 use crate::operations::Operations;
 
@@ -18,7 +19,7 @@ use crate::operations::Operations;
 #[into_params(parameter_in = Query)]
 pub(super) struct OnDomain {
     /// Without it, the default domain.
-    domain: Option<String>,
+    pub domain: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -126,6 +127,45 @@ pub(super) async fn delete_link(
     Ok(HttpResponse::NoContent().finish())
 }
 
+/// Restore a deleted link
+///
+/// It comes back with its codes, clicks and history. One that was purged is gone.
+#[utoipa::path(post, path = "/api/v1/links/{code}/restore", tag = "links",
+    params(("code" = String, Path), OnDomain, ("If-Match" = Option<String>, Header, nullable = false)),
+    responses((status = 200, description = "The link", body = LinkView)))]
+pub(super) async fn restore_link(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    request: HttpRequest,
+    code: web::Path<String>,
+    Query(OnDomain { domain }): Query<OnDomain>,
+) -> Result<HttpResponse, Problem> {
+    let name = LinkName { domain: domain.as_deref(), code: &code };
+    let link = operations.links.restore(&actor, name, if_match(&request)).await?;
+    answer(HttpResponse::Ok(), &operations, link).await
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct DestinationChecks {
+    /// A template, a blocked host and a link on this server are not asked.
+    results: Vec<Finding>,
+}
+
+/// Check a link's destinations now
+///
+/// It needs `--check-destinations`. The link is marked, or its mark is cleared, and it goes on redirecting either way.
+#[utoipa::path(post, path = "/api/v1/links/{code}/check", tag = "links", params(("code" = String, Path), OnDomain),
+    responses((status = 200, description = "What each destination answered", body = DestinationChecks)))]
+pub(super) async fn check_link(
+    SignedIn(actor): SignedIn,
+    operations: web::Data<Operations>,
+    code: web::Path<String>,
+    Query(OnDomain { domain }): Query<OnDomain>,
+) -> Result<web::Json<DestinationChecks>, Problem> {
+    let name = LinkName { domain: domain.as_deref(), code: &code };
+    Ok(web::Json(DestinationChecks { results: operations.dead_links.check(&actor, name).await? }))
+}
+
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Move {
@@ -154,12 +194,12 @@ pub(super) async fn move_link(
     answer(HttpResponse::Ok(), &operations, link).await
 }
 
-fn if_match(request: &HttpRequest) -> Condition<'_> {
+pub(super) fn if_match(request: &HttpRequest) -> Condition<'_> {
     // A value that is not text fits no link.
     condition(request.headers().get(IF_MATCH).map(|value| value.to_str().unwrap_or_default()))
 }
 
-async fn answer(
+pub(super) async fn answer(
     response: HttpResponseBuilder,
     operations: &Operations,
     link: Link,

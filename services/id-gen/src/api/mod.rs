@@ -1,6 +1,7 @@
 //! The REST API. A handler reads its request, calls one operation and shows the result. `problems` maps the errors.
 
 mod account;
+mod aliases;
 mod audit;
 mod blocks;
 mod bulk;
@@ -8,6 +9,7 @@ pub(crate) mod docs;
 mod domains;
 mod export;
 pub(crate) mod ids;
+mod images;
 mod import;
 mod invitations;
 mod keys;
@@ -19,8 +21,10 @@ mod members;
 mod paging;
 mod problems;
 pub(crate) mod qr;
+mod replace;
 mod sessions;
 mod shares;
+mod sheets;
 mod sign_on;
 mod stripe;
 mod tags;
@@ -34,6 +38,8 @@ use firn_access::Action;
 use firn_api::Routes;
 use utoipa::OpenApi;
 
+use self::import::DescribeUpdates;
+
 /// Without those for IDs, which are a service of their own.
 pub(crate) fn routes() -> Routes {
     Routes::default()
@@ -45,6 +51,14 @@ pub(crate) fn routes() -> Routes {
         .route(Method::GET, "/links/{code}/history", Action::ReadLinks, link_list::link_history)
         .route(Method::GET, "/links/{code}/qr", Action::ReadLinks, qr::link_qr)
         .route(Method::POST, "/links/{code}/move", Action::MoveLinks, links::move_link)
+        .route(Method::POST, "/links/{code}/restore", Action::WriteLinks, links::restore_link)
+        .route(Method::POST, "/links/{code}/check", Action::WriteLinks, links::check_link)
+        .route(Method::POST, "/links/{code}/aliases", Action::WriteLinks, aliases::add_alias)
+        .route(Method::DELETE, "/links/{code}/aliases/{alias}", Action::WriteLinks, aliases::remove_alias)
+        .route(Method::POST, "/replace", Action::WriteLinks, replace::replace_destinations)
+        .route(Method::POST, "/sheets", Action::CreateLinks, sheets::shorten_sheet)
+        .route(Method::POST, "/images", Action::WriteLinks, images::upload_image)
+        .route(Method::GET, "/qr", Action::ReadLinks, qr::qr_zip)
         .route(Method::POST, "/bulk", Action::WriteLinks, bulk::bulk)
         .route(Method::GET, "/tags", Action::ReadLinks, tags::list_tags)
         .route(Method::POST, "/tags", Action::ManageTags, tags::add_tag)
@@ -56,6 +70,8 @@ pub(crate) fn routes() -> Routes {
         .route(Method::PATCH, "/domains/{name}", Action::ManageDomains, domains::edit_domain)
         .route(Method::DELETE, "/domains/{name}", Action::ManageDomains, domains::remove_domain)
         .route(Method::POST, "/domains/{name}/certificate", Action::ManageDomains, domains::retry_certificate)
+        .route(Method::PUT, "/domains/{name}/logo", Action::ManageDomains, domains::set_logo)
+        .route(Method::DELETE, "/domains/{name}/logo", Action::ManageDomains, domains::remove_logo)
         .route(Method::GET, "/keys", Action::ManageKeys, keys::list_keys)
         .route(Method::POST, "/keys", Action::ManageKeys, keys::create_key)
         .route(Method::DELETE, "/keys/{id}", Action::ManageKeys, keys::revoke_key)
@@ -136,6 +152,14 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             link_list::link_history,
             qr::link_qr,
             links::move_link,
+            links::restore_link,
+            links::check_link,
+            aliases::add_alias,
+            aliases::remove_alias,
+            replace::replace_destinations,
+            sheets::shorten_sheet,
+            images::upload_image,
+            qr::qr_zip,
             bulk::bulk,
             tags::list_tags,
             tags::add_tag,
@@ -147,6 +171,8 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             domains::edit_domain,
             domains::remove_domain,
             domains::retry_certificate,
+            domains::set_logo,
+            domains::remove_logo,
             keys::list_keys,
             keys::create_key,
             keys::revoke_key,
@@ -203,7 +229,8 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             shares::open_share,
             shares::remove_share,
         ),
-        components(schemas(firn_import::report::DetailsEvent))
+        components(schemas(firn_import::report::DetailsEvent, firn_import::report::Updates)),
+        modifiers(&DescribeUpdates)
     )]
     struct Description;
     Description::openapi().merge_from(ids::openapi())

@@ -8,6 +8,7 @@ use firn_import::FileError;
 
 use crate::audit::AuditError;
 use crate::blocks::BlockError;
+use crate::dead_links::CheckError;
 use crate::domains::DomainError;
 use crate::error::{Failure, Fault, Invalid};
 use crate::ids::desk::IdsError;
@@ -54,9 +55,11 @@ impl From<LinkError> for Problem {
         let detail = error.to_string();
         match error {
             LinkError::NotFound(_) => Self::not_found(detail),
-            LinkError::CodeTaken(_) | LinkError::CodeOfDeletedLink(_) | LinkError::CodeOfAnother(_) => {
-                Self::conflict("code_taken", detail).in_field("code")
-            }
+            LinkError::CodeTaken(_)
+            | LinkError::CodeOfDeletedLink(_)
+            | LinkError::CodeOfRemovedAlias(_)
+            | LinkError::CodeOfAnother(_) => Self::conflict("code_taken", detail).in_field("code"),
+            LinkError::Purging => Self::conflict("purging", detail),
             LinkError::OtherWorkspace => Self::forbidden("other_workspace", detail).in_field("workspace"),
             LinkError::Changed => {
                 Self::new(StatusCode::PRECONDITION_FAILED, "changed_meanwhile", detail).in_field("If-Match")
@@ -202,6 +205,17 @@ impl From<ShareError> for Problem {
             ShareError::Denied(denied) => denied.into(),
             ShareError::Invalid(invalid) => invalid.into(),
             ShareError::Failed(failure) => failure.into(),
+        }
+    }
+}
+
+impl From<CheckError> for Problem {
+    fn from(error: CheckError) -> Self {
+        let detail = error.to_string();
+        match error {
+            CheckError::Off => Self::conflict("checks_off", detail),
+            CheckError::Exempt => Self::conflict("not_checked", detail),
+            CheckError::Link(error) => error.into(),
         }
     }
 }

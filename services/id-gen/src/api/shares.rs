@@ -115,7 +115,7 @@ pub(super) async fn open_share(
     let Opened { share, link, token } =
         operations.shares.open(token.trim(), password, stranger.address).await?;
     let directory = &operations.links.directory;
-    let short_url = link.as_ref().map(|link| directory.short_url(&link.key()));
+    let short_url = link.as_ref().map(|link| directory.short_url(&link.shown_key()));
     let (title, tag) = (link.and_then(|link| link.title), view(directory, share).tag);
     Ok(HttpResponse::Ok().json(OpenedReport { token, short_url, title, tag }))
 }

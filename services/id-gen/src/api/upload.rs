@@ -62,13 +62,18 @@ impl Upload {
         self.file.flush().await.map_err(no_room)
     }
 
+    /// With the folder for working files.
+    pub(super) async fn into_parts(self) -> (std::fs::File, PathBuf) {
+        (self.file.into_std().await, self.folder)
+    }
+
     /// If this is dropped, the reading stops at the next row, and keeps the turns until then.
     pub(super) async fn survey(
         self,
         options: Options,
         turns: [Turn; 2],
     ) -> Result<(LinkFile, [Turn; 2]), Problem> {
-        let (file, folder, waiting) = (self.file.into_std().await, self.folder, Arc::new(()));
+        let ((file, folder), waiting) = (self.into_parts().await, Arc::new(()));
         let caller = Arc::downgrade(&waiting);
         let surveyed = tokio::task::spawn_blocking(move || {
             LinkFile::open_while(file, options, &folder, &|| caller.strong_count() > 0)
@@ -89,7 +94,8 @@ pub(super) async fn into_memory(
 ) -> Result<Bytes, Problem> {
     refuse_form(request)?;
     let too_large = || {
-        Problem::too_large(format!("the file holds at most {} MiB: split it", limit >> 20)).in_field("body")
+        Problem::too_large(format!("the file holds at most {} MiB: send a smaller one", limit >> 20))
+            .in_field("body")
     };
     if announced_length(request).is_some_and(|length| length > limit as u64) {
         return Err(too_large());

@@ -1,6 +1,5 @@
 //! Clicks, read straight from the store, and narrowed to the actor's as analytics narrows them.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use firn_access::{Action, Actor};
@@ -11,18 +10,10 @@ use firn_store::clicks::{Question, Subject};
 
 use super::{Compatible, Counted};
 use crate::error::{Invalid, domain_named};
-use crate::links::LinkError;
+use crate::links::{Clicks, LinkError};
 
 /// Each page of a list reads them all, to count them exactly.
 const MAX_LISTED: usize = 200_000;
-const LINKS_A_QUESTION: usize = 1000;
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Clicks {
-    /// With those that were imported.
-    pub people: u64,
-    pub bots: u64,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) enum Whose<'a> {
@@ -36,17 +27,8 @@ pub(crate) enum Whose<'a> {
 impl Compatible {
     /// The actor has read these links, and so may read their clicks.
     pub async fn with_clicks(&self, links: Vec<Link>) -> Result<Vec<Counted>, StoreError> {
-        let mut counts = HashMap::new();
-        for some in links.chunks(LINKS_A_QUESTION) {
-            let question = Question::about(Subject::Links(some.iter().map(|link| link.id).collect()));
-            let ranking = self.context.store.clicks.ranking(question, None, some.len()).await?;
-            counts.extend(ranking.into_iter().map(|ranked| (ranked.link, (ranked.clicks, ranked.bots))));
-        }
-        let counted = |link: Link| {
-            let (people, bots) = counts.get(&link.id).copied().unwrap_or_default();
-            Counted { clicks: Clicks { people: people + link.imported_clicks, bots }, link }
-        };
-        Ok(links.into_iter().map(counted).collect())
+        let clicks = self.operations.links.clicks_of(&links).await?;
+        Ok(links.into_iter().zip(clicks).map(|(link, clicks)| Counted { link, clicks }).collect())
     }
 
     pub async fn counted(&self, link: Link) -> Result<Counted, StoreError> {

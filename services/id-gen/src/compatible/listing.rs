@@ -83,7 +83,7 @@ impl Compatible {
         };
         let key = |Counted { link, clicks }: &Counted| match order.by {
             SortKey::Created => (link.created_at.0.unsigned_abs(), String::new()),
-            SortKey::Code => (0, link.code.folded()),
+            SortKey::Code => (0, link.shown_code().folded()),
             SortKey::Url => (0, link.url.as_str().into()),
             SortKey::Title => (0, link.title.as_deref().unwrap_or_default().to_lowercase()),
             SortKey::People => (clicks.people, String::new()),

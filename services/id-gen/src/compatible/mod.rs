@@ -17,8 +17,9 @@ use firn_api::foreign;
 use firn_core::compatible::CompatibleApi;
 use firn_runtime::{Context, Service};
 
-pub(crate) use self::clicks::{Clicks, Whose};
+pub(crate) use self::clicks::Whose;
 pub(crate) use self::listing::{Counted, Order, Selection, SortKey};
+pub(crate) use crate::links::Clicks;
 use crate::operations::Operations;
 use crate::{shlink, yourls};
 

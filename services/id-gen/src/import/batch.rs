@@ -12,8 +12,8 @@ use super::ImportError;
 use super::job::Job;
 use super::row::{Batch, Candidate, Lost, Row};
 use crate::domains::{DomainError, DomainFields};
-use crate::error::Failure;
-use crate::links::MAX_TITLE_CHARS;
+use crate::error::{Failure, Invalid};
+use crate::links::{LinkError, MAX_NOTE_CHARS, MAX_TITLE_CHARS, later_field};
 
 impl Job {
     pub(super) async fn store(
@@ -30,6 +30,7 @@ impl Job {
             .zip(ids)
             .map(|((entry, details), id)| self.row(entry, details, id, now))
             .collect();
+        self.refuse_later_fields(&mut rows).await?;
         let new_domains = self.register_domains(&mut rows).await?;
         self.store_roots(&mut rows).await?;
         self.refuse_loops(&mut rows).await?;
@@ -37,12 +38,15 @@ impl Job {
 
         let candidates = rows.iter_mut().filter_map(|row| row.candidate.as_deref_mut());
         let (mut coded, uncoded): (Vec<_>, Vec<_>) = candidates.partition(|candidate| candidate.has_code);
-        self.claim(&mut coded, |link, holder| link.url == holder.url).await?;
+        let is_twin: fn(&Link, &Link) -> bool =
+            if self.update { |_, _| true } else { |link, holder| link.url == holder.url };
+        self.claim(&mut coded, is_twin).await?;
         self.store_uncoded(uncoded).await?;
         for row in &mut rows {
             let Some(candidate) = &row.candidate else { continue };
             if let Some(rival) = &candidate.rival {
-                (row.outcome, row.reason) = (Outcome::Conflict, Some(self.conflict(rival)));
+                (row.outcome, row.reason) =
+                    (Outcome::Conflict, Some(self.conflict(&candidate.link.code, rival)));
             } else if candidate.twin.is_some() || (self.dry_run && candidate.repeated) {
                 row.outcome = Outcome::Existing;
             }
@@ -50,6 +54,10 @@ impl Job {
         if !self.dry_run {
             self.record_totals(&rows).await?;
         }
+        if self.update {
+            self.update_twins(&mut rows).await?;
+        }
+        self.store_aliases(&mut rows).await?;
         Ok(Batch { rows, new_domains })
     }
 
@@ -89,16 +97,8 @@ impl Job {
         self.admit_domain(&domain)?;
         let old_address = self.fit_old_address(&mut draft, &domain, details);
         // Some products take a page's whole text for its title, and that is no reason to lose the link.
-        let end = draft
-            .title
-            .as_ref()
-            .and_then(|title| title.char_indices().nth(MAX_TITLE_CHARS))
-            .map(|(end, _)| end);
-        if let Some((title, end)) = draft.title.as_mut().zip(end) {
-            title.truncate(end);
-        }
-        let lost =
-            Lost { password: draft.protected, routing: draft.lost_routing, end_of_title: end.is_some() };
+        let end_of_title = cut(&mut draft.title, MAX_TITLE_CHARS);
+        let (password, routing, is_closed) = (draft.protected, draft.lost_routing, draft.disabled);
         let (has_code, used_clicks, repeated) = (draft.code.is_some(), draft.used_clicks, draft.repeated);
         let code = match draft.code.take() {
             Some(code) => code,
@@ -106,9 +106,13 @@ impl Job {
         };
         let mut link = draft.into_link(id, LinkKey { domain, code }, now);
         link.track_conversions = details.track_conversions;
+        details.more.iter().for_each(|more| more.apply_to(&mut link));
+        let lost = Lost { password, routing, end_of_title, end_of_note: cut(&mut link.note, MAX_NOTE_CHARS) };
         self.links().admit(&self.actor, &mut link)?;
-        let verifiable =
-            link.state(now, 0) == State::Active && link.max_clicks.is_none() && link.rules.is_empty();
+        let verifiable = link.state(now, 0) == State::Active
+            && link.max_clicks.is_none()
+            && link.rules.is_empty()
+            && !link.confirm;
         Ok(Candidate {
             link,
             has_code,
@@ -120,7 +124,20 @@ impl Job {
             replaces: None,
             twin: None,
             rival: None,
+            is_closed,
+            changes: Vec::new(),
         })
+    }
+
+    async fn refuse_later_fields(&self, rows: &mut [Row]) -> Result<(), ImportError> {
+        let later = |row: &Row| later_field(&row.candidate.as_ref()?.link);
+        if let Err(error) = self.links().check_upgrade(rows.iter().find_map(later)).await {
+            let LinkError::Invalid(_) = error else { return Err(error.into()) };
+            for row in rows {
+                later(row).into_iter().for_each(|field| row.reject(Invalid::too_new(field)));
+            }
+        }
+        Ok(())
     }
 
     async fn register_domains(&self, rows: &mut [Row]) -> Result<Vec<HostName>, ImportError> {
@@ -165,16 +182,19 @@ impl Job {
         Ok(())
     }
 
-    fn conflict(&self, rival: &Link) -> String {
+    fn conflict(&self, code: &Code, rival: &Link) -> String {
         if !self.sees(rival) {
-            format!("{} is taken", rival.code)
+            format!("{code} is taken")
         } else if rival.deleted {
-            format!(
-                "{} belonged to a link that was deleted; delete it with purge to free the code",
-                rival.code
-            )
+            format!("{code} belonged to a link that was deleted; delete it with purge to free the code")
         } else {
-            format!("{} is taken by a link to {}, which was left alone", rival.code, rival.url)
+            format!("{code} is taken by a link to {}, which was left alone", rival.url)
         }
     }
+}
+
+/// Says whether it was longer.
+fn cut(text: &mut Option<String>, chars: usize) -> bool {
+    let Some(text) = text else { return false };
+    text.char_indices().nth(chars).map(|(end, _)| end).inspect(|&end| text.truncate(end)).is_some()
 }

@@ -21,6 +21,7 @@ impl Job {
         let holders =
             if self.dry_run { self.holders(candidates).await? } else { self.insert(candidates).await? };
         for (candidate, holder) in candidates.iter_mut().zip(holders) {
+            let holder = self.links().store.links.follow(holder).await?;
             (candidate.twin, candidate.rival) = match holder.map(Box::new) {
                 Some(holder)
                     if self.sees(&holder) && !holder.deleted && is_twin(&candidate.link, &holder) =>

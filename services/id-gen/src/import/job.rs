@@ -23,6 +23,8 @@ pub(crate) struct Job {
     pub importer: Arc<Importer>,
     pub actor: Actor,
     pub dry_run: bool,
+    /// A row whose code is here already changes that link.
+    pub update: bool,
     pub streamed: Option<Streamed>,
     pub wants_details: bool,
     /// For rows that name none.

@@ -1,6 +1,7 @@
 //! Stores the links of a file that has been surveyed, through the operations on links. Every step can be repeated, so
 //! importing a file again finishes an import that was interrupted.
 
+mod aliases;
 mod batch;
 mod claim;
 mod error;
@@ -14,6 +15,7 @@ mod run;
 mod tally;
 mod totals;
 mod uncoded;
+mod update;
 
 pub(crate) use error::ImportError;
 pub(crate) use job::{Importer, Job, Streamed};

@@ -7,7 +7,7 @@ use firn_directory::Directory;
 use firn_import::report::Outcome;
 
 use super::row::{OldAddress, Row};
-use crate::links::MAX_TITLE_CHARS;
+use crate::links::{MAX_NOTE_CHARS, MAX_TITLE_CHARS};
 
 /// Each note counts the links that it is about.
 #[derive(Default)]
@@ -17,6 +17,7 @@ pub(super) struct Notes {
     lost_passwords: u64,
     lost_routing: u64,
     cut_titles: u64,
+    cut_notes: u64,
     closed: u64,
     repeated: u64,
     roots: u64,
@@ -48,6 +49,7 @@ impl Notes {
             self.lost_passwords += u64::from(candidate.lost.password);
             self.lost_routing += u64::from(candidate.lost.routing);
             self.cut_titles += u64::from(candidate.lost.end_of_title);
+            self.cut_notes += u64::from(candidate.lost.end_of_note);
             self.closed += u64::from(candidate.link.disabled && !candidate.lost.password);
         }
     }
@@ -86,6 +88,7 @@ impl Notes {
                 "without the routing rules of the old product, which cannot come along.".into(),
             ),
             (self.cut_titles, format!("with the title cut to {MAX_TITLE_CHARS} characters.")),
+            (self.cut_notes, format!("with the note cut to {MAX_NOTE_CHARS} characters.")),
         ];
         let about_links = shared.chain(others).filter(|(count, _)| *count > 0);
         let mut notes: Vec<_> = about_links

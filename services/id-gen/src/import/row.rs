@@ -4,6 +4,7 @@ use firn_core::Link;
 use firn_core::domain::HostName;
 use firn_import::Details;
 use firn_import::report::Outcome;
+use firn_store::links::FieldChange;
 
 pub(super) struct Batch {
     pub rows: Vec<Row>,
@@ -52,6 +53,10 @@ pub(super) struct Candidate {
     pub twin: Option<Box<Link>>,
     /// The link that was there already, if it is another.
     pub rival: Option<Box<Link>>,
+    /// Whether the row itself closes the link. One that had a password arrives disabled in any case.
+    pub is_closed: bool,
+    /// What an update did to the twin.
+    pub changes: Vec<FieldChange>,
 }
 
 /// What could not come along.
@@ -59,4 +64,5 @@ pub(super) struct Lost {
     pub password: bool,
     pub routing: bool,
     pub end_of_title: bool,
+    pub end_of_note: bool,
 }

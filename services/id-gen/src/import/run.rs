@@ -14,7 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::ImportError;
 use super::job::Job;
 use super::row::Batch;
-use super::tally::{Line, Tally};
+use super::tally::{Line, Summary, Tally};
 use crate::error::Failure;
 use crate::links::LinkError;
 
@@ -28,7 +28,7 @@ const READER_WAIT: Duration = Duration::from_secs(120);
 pub(crate) enum Message {
     /// Of one batch, for a job that is streamed.
     Events(Vec<Line>),
-    End(Result<Box<Report>, ImportError>),
+    End(Result<Box<Summary>, ImportError>),
 }
 
 type Storing = AbortOnDropHandle<Result<Batch, ImportError>>;
@@ -53,11 +53,11 @@ impl Job {
         self: Arc<Self>,
         file: LinkFile,
         client: &mpsc::Sender<Message>,
-    ) -> Result<Report, ImportError> {
+    ) -> Result<Summary, ImportError> {
         self.actor.may(Action::ImportLinks, Resource::Any).map_err(LinkError::from)?;
         // Another process may have registered a domain a moment ago.
         self.links().directory.catch_up().await?;
-        let mut tally = Tally::new(Report::new(file.description.clone(), self.dry_run));
+        let mut tally = Tally::new(Report::new(file.description.clone(), self.dry_run), self.update);
         let format = file.description.format;
         let size = if self.importer.is_on_cql { CQL_BATCH } else { SQLITE_BATCH };
         let (parsed, mut batches) = mpsc::channel(1);
@@ -113,7 +113,7 @@ fn read_batches(
 ) -> Result<(), FileError> {
     let (mut batch, mut bytes) = (Vec::with_capacity(size), 0);
     file.read_in_detail(|entry, details| {
-        bytes += entry.text_bytes() + details.original.as_ref().map_or(0, |original| original.text_bytes());
+        bytes += entry.text_bytes() + details.text_bytes();
         batch.push((entry, details));
         if batch.len() < size && bytes < BATCH_BYTES {
             return ControlFlow::Continue(());

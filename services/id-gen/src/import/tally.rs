@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use firn_core::domain::HostName;
 use firn_directory::Directory;
-use firn_import::report::{DetailsEvent, Event, MAX_PROBLEMS, Outcome, Report, RowDetails, RowResult};
+use firn_import::report::{
+    DetailsEvent, Event, MAX_PROBLEMS, Outcome, Report, RowDetails, RowResult, Update, Updates,
+};
 use serde::Serialize;
 
 use super::job::{Job, Streamed};
@@ -20,18 +22,28 @@ const MAX_NEW_DOMAINS: usize = 1000;
 pub(crate) enum Line {
     Event(Event),
     Details(DetailsEvent),
+    End { report: Box<Summary> },
+}
+
+#[derive(Serialize)]
+pub(crate) struct Summary {
+    #[serde(flatten)]
+    report: Report,
+    #[serde(flatten)]
+    updates: Option<Updates>,
 }
 
 #[derive(Default)]
 pub(super) struct Tally {
     report: Report,
+    updates: Option<Updates>,
     new_domains: BTreeSet<HostName>,
     notes: Notes,
 }
 
 impl Tally {
-    pub(super) fn new(report: Report) -> Self {
-        Self { report, ..Self::default() }
+    pub(super) fn new(report: Report, is_update: bool) -> Self {
+        Self { report, updates: is_update.then(Updates::default), ..Self::default() }
     }
 
     /// Answers with what a stream says of this batch.
@@ -45,6 +57,16 @@ impl Tally {
         for row in batch.rows {
             self.report.count(row.outcome);
             self.notes.count(&row, &job.links().directory);
+            if let Some((updates, candidate)) = self.updates.as_mut().zip(row.candidate.as_ref())
+                && !candidate.changes.is_empty()
+            {
+                updates.updated += 1;
+                updates.updates.extend((updates.updates.len() < MAX_PROBLEMS).then(|| Update {
+                    line: row.line,
+                    short_url: job.links().directory.short_url(&candidate.link.key()),
+                    changes: candidate.changes.iter().map(|change| serde_json::json!(change)).collect(),
+                }));
+            }
             let is_problem = row.outcome.is_problem();
             if is_problem || job.streamed == Some(Streamed::All) {
                 lines.extend(
@@ -63,10 +85,10 @@ impl Tally {
         lines
     }
 
-    pub(super) fn finish(self) -> Report {
+    pub(super) fn finish(self) -> Summary {
         let new_domains: Vec<_> = self.new_domains.into_iter().collect();
         let notes = [self.notes.sentences(&new_domains), self.report.notes.clone()].concat();
-        Report { new_domains, notes, ..self.report }
+        Summary { report: Report { new_domains, notes, ..self.report }, updates: self.updates }
     }
 }
 

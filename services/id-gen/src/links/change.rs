@@ -1,4 +1,4 @@
-//! Editing, deleting and purging. Each reads the link and writes on the condition that it is still that version.
+//! Editing. Each edit reads the link, and writes on the condition that it is still that version.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use firn_access::{Action, Actor, Resource};
 use firn_core::{Link, LinkKey};
 
-use super::{LinkError, LinkFields, LinkName, Links};
+use super::{LinkError, LinkFields, LinkName, Links, later_field};
 use crate::error::Failure;
 
 const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
@@ -58,33 +58,6 @@ impl Links {
         .await
     }
 
-    /// It keeps its code, its clicks and its history.
-    pub(crate) async fn delete(
-        &self,
-        actor: &Actor,
-        name: LinkName<'_>,
-        condition: Condition<'_>,
-    ) -> Result<(), LinkError> {
-        self.bury(actor, &self.key(actor, Action::WriteLinks, name).await?, condition).await.map(drop)
-    }
-
-    /// Deletes it if need be, then frees its code and erases its clicks and history.
-    pub(crate) async fn purge(
-        &self,
-        actor: &Actor,
-        name: LinkName<'_>,
-        condition: Condition<'_>,
-    ) -> Result<(), LinkError> {
-        let key = self.key(actor, Action::WriteLinks, name).await?;
-        let mut link = self.current(actor, &key).await?;
-        if link.deleted {
-            condition.check(&link)?;
-        } else {
-            link = self.bury(actor, &key, condition).await?;
-        }
-        Ok(self.erase(actor, link).await?)
-    }
-
     /// Takes `tag` off, and puts `by` in its place.
     pub(crate) async fn retag(
         &self,
@@ -129,35 +102,52 @@ impl Links {
         Ok(())
     }
 
-    /// Answers with the tombstone.
-    async fn bury(&self, actor: &Actor, key: &LinkKey, condition: Condition<'_>) -> Result<Link, LinkError> {
-        self.change(actor, key, |link| condition.check(link).map(|()| link.deleted = true)).await
+    /// `change` may run several times, and checks its own result.
+    pub(crate) async fn change(
+        &self,
+        actor: &Actor,
+        key: &LinkKey,
+        change: impl Fn(&mut Link) -> Result<(), LinkError>,
+    ) -> Result<Link, LinkError> {
+        self.change_even_if_deleted(actor, key, |link| {
+            super::read::live(link.clone()).and_then(|_| change(link))
+        })
+        .await
     }
 
-    pub(super) async fn change(
+    pub(super) async fn change_even_if_deleted(
         &self,
         actor: &Actor,
         key: &LinkKey,
         change: impl Fn(&mut Link) -> Result<(), LinkError>,
     ) -> Result<Link, LinkError> {
         for pause in PAUSES.build() {
-            let old = super::read::live(self.current(actor, key).await?)?;
+            let old = self.current(actor, key).await?;
             let mut new = old.clone();
             change(&mut new)?;
+            let mut dead = std::mem::take(&mut new.dead_destinations);
+            dead.retain(|dead| new.destinations().any(|url| *url == dead.url));
+            new.dead_destinations = dead;
             if new == old {
                 return Ok(old);
             }
-            if !old.track_conversions {
-                self.check_tracking(&new).await?;
-            }
-            if !new.destinations().eq(old.destinations()) {
-                self.check_loops(&new).await?;
-            }
+            self.check_among_others(&old, &new).await?;
             if let Some(written) = self.replace(actor, old, new).await? {
                 return Ok(written);
             }
             tokio::time::sleep(pause).await;
         }
         Err(Failure::Busy("the link is being changed by too many callers at once; try again".into()).into())
+    }
+
+    /// The checks of an edit that read the store.
+    pub(crate) async fn check_among_others(&self, old: &Link, new: &Link) -> Result<(), LinkError> {
+        let is_restored = old.deleted && !new.deleted;
+        let later = later_field(new).or(is_restored.then_some("restore"));
+        self.check_upgrade(later.filter(|_| later_field(old).is_none())).await?;
+        if is_restored || new.aliases != old.aliases || !new.destinations().eq(old.destinations()) {
+            self.check_loops(new).await?;
+        }
+        Ok(())
     }
 }

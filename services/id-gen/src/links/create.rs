@@ -9,7 +9,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::fields::{Hashed, give_token_key};
-use super::{LinkError, LinkFields, Links};
+use super::{LinkError, LinkFields, Links, later_field};
 use crate::codes::CodeKind;
 use crate::error::{Failure, Fault, Invalid, domain_named};
 
@@ -113,7 +113,7 @@ impl Links {
             domain_named::<LinkError>(&self.directory, (actor, Action::ReadLinks), "domain", named).await?;
         self.admit_domain(actor, &domain)?;
         let url = fields.url.value().ok_or_else(|| Invalid::new("url", "this field is required"))?.clone();
-        let is_guarded = fields.password.value().is_some() || fields.max_clicks.value().is_some();
+        let is_guarded = fields.is_guarded();
         if is_guarded && placement.reuse == Some(true) {
             return Err(
                 Invalid::new("reuse", "a link with a password or a click limit is never shared").into()
@@ -143,7 +143,7 @@ impl Links {
             Link::new(id, LinkKey { domain: draft.domain.clone(), code }, origin, url, UnixMillis::now());
         self.apply(&draft.fields, &mut link)?;
         self.admit(draft.actor, &mut link)?;
-        self.check_tracking(&link).await?;
+        self.check_upgrade(later_field(&link)).await?;
         self.check_loops(&link).await.map(|()| link)
     }
 
@@ -153,7 +153,7 @@ impl Links {
             match self.insert(draft.actor, &link).await? {
                 Claim::Won => return Ok(link),
                 Claim::Taken(holder) if draft.code.is_ok() => {
-                    return Err(LinkError::taken_by(draft.actor, &holder));
+                    return Err(self.taken_by(draft.actor, *holder).await);
                 }
                 Claim::Taken(_) => {}
             }

@@ -3,6 +3,7 @@
 use firn_access::{Action, Actor, Denied, Resource};
 use firn_core::{Code, Link};
 
+use super::Links;
 use crate::error::{Failure, Invalid, from_failures};
 
 #[derive(Debug, thiserror::Error)]
@@ -11,8 +12,14 @@ pub(crate) enum LinkError {
     NotFound(String),
     #[error("the code {0} is already taken; choose another, or edit that link")]
     CodeTaken(Code),
-    #[error("the code {0} belonged to a link that was deleted; delete it with purge to free the code")]
+    #[error(
+        "the code {0} belonged to a link that was deleted; restore it, or delete it with purge to free the code"
+    )]
     CodeOfDeletedLink(Code),
+    #[error("the code {0} was taken off a link, and may be in print; delete it with purge to free it")]
+    CodeOfRemovedAlias(Code),
+    #[error("this link is being purged, and its clicks may be gone; purge it again to finish")]
+    Purging,
     #[error("the code {0} is already taken; choose another")]
     CodeOfAnother(Code),
     #[error("there is no such workspace, or the caller is not an admin of it")]
@@ -33,14 +40,18 @@ pub(crate) enum LinkError {
 
 from_failures!(LinkError);
 
-impl LinkError {
-    /// Of someone else's link, the actor learns only that its code is taken.
-    pub fn taken_by(actor: &Actor, holder: &Link) -> Self {
-        let code = holder.code.clone();
-        match actor.may(Action::ReadLinks, Resource::Link(holder)) {
-            Err(_) => Self::CodeOfAnother(code),
-            Ok(()) if holder.deleted => Self::CodeOfDeletedLink(code),
-            Ok(()) => Self::CodeTaken(code),
+impl Links {
+    /// `row` holds the code that the actor asked for. Of someone else's link, they learn only that it is taken.
+    pub(crate) async fn taken_by(&self, actor: &Actor, row: Link) -> LinkError {
+        let code = row.code.clone();
+        match self.store.links.follow(Some(row)).await {
+            Ok(Some(holder)) if actor.may(Action::ReadLinks, Resource::Link(&holder)).is_ok() => match holder
+            {
+                Link { alias_of: Some(_), .. } => LinkError::CodeOfRemovedAlias(code),
+                Link { deleted: true, .. } => LinkError::CodeOfDeletedLink(code),
+                _ => LinkError::CodeTaken(code),
+            },
+            _ => LinkError::CodeOfAnother(code),
         }
     }
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use firn_access::{Actor, Turns, password};
 use firn_core::conversion::TokenKey;
 use firn_core::field::Field;
-use firn_core::link::RedirectStatus;
+use firn_core::link::{Preview, RedirectStatus};
 use firn_core::rule::{Conditions, Rule};
-use firn_core::{Destination, Link, UnixMillis};
+use firn_core::{Destination, Link, UnixMillis, agent};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -66,6 +66,21 @@ pub(crate) struct LinkFields {
     #[serde(default)]
     #[schema(value_type = Option<bool>)]
     pub track_conversions: Field<bool>,
+    /// For the team. No visitor sees it.
+    #[serde(default)]
+    #[schema(value_type = Option<String>, max_length = 2000)]
+    pub note: Field<String>,
+    /// Where a visit with more path than the code leads. `{1}`, `{2}` and so on are its segments, and `{path}` is all of them.
+    #[serde(default)]
+    #[schema(value_type = Option<String>, examples("https://example.com/browse/PROJ-{1}"))]
+    pub template: Field<String>,
+    /// Visitors press a button first, which mail scanners do not.
+    #[serde(default)]
+    #[schema(value_type = Option<bool>)]
+    pub confirm: Field<bool>,
+    #[serde(default)]
+    #[schema(value_type = Option<PreviewFields>)]
+    pub preview: Field<PreviewFields>,
     /// It can be written, never read.
     #[serde(default)]
     #[schema(value_type = Option<String>, write_only)]
@@ -103,7 +118,28 @@ pub(crate) struct RuleFields {
     percent: Option<u8>,
 }
 
+/// What chats and social networks show for the link. Only the parts that are sent change.
+#[derive(Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PreviewFields {
+    #[serde(default)]
+    #[schema(value_type = Option<String>, max_length = 300)]
+    title: Field<String>,
+    #[serde(default)]
+    #[schema(value_type = Option<String>, max_length = 1000)]
+    description: Field<String>,
+    /// The URL of a picture, such as one from `POST /api/v1/images`.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    image: Field<String>,
+}
+
 impl LinkFields {
+    /// Whether a link with these fields needs a code that nobody can guess.
+    pub(super) fn is_guarded(&self) -> bool {
+        self.password.value().is_some() || self.max_clicks.value().is_some()
+    }
+
     /// Replaces the password with its hash. It is slow, so it is done once, outside any retry.
     pub(super) async fn hashed(mut self, actor: &Actor) -> Result<Hashed, LinkError> {
         if let Field::Value(text) = self.password {
@@ -128,7 +164,15 @@ impl Links {
         let fields = fields.clone();
         link.url = self.url_after(&fields, &link.url)?;
         fields.title.store_in(&mut link.title);
-        link.title.take_if(|title| title.trim().is_empty());
+        fields.note.store_in(&mut link.note);
+        fields.template.try_map(|text| self.destinations.template(&text))?.store_in(&mut link.template);
+        fields.confirm.store_or(&mut link.confirm, false);
+        let preview = fields.preview.try_map(|parts| self.preview_after(parts, link.preview.clone()))?;
+        preview.store_or(&mut link.preview, Preview::default());
+        for text in [&mut link.title, &mut link.note, &mut link.preview.title, &mut link.preview.description]
+        {
+            text.take_if(|text| text.trim().is_empty());
+        }
         fields.tags.try_map(tags)?.store_or(&mut link.tags, Vec::new());
         fields.disabled.store_or(&mut link.disabled, false);
         fields.starts_at.store_in(&mut link.starts_at);
@@ -172,6 +216,16 @@ impl Links {
         Ok(url)
     }
 
+    fn preview_after(&self, parts: PreviewFields, mut preview: Preview) -> Result<Preview, Invalid> {
+        parts.title.store_in(&mut preview.title);
+        parts.description.store_in(&mut preview.description);
+        parts
+            .image
+            .try_map(|url| self.destinations.parse("preview.image", &url))?
+            .store_in(&mut preview.image);
+        Ok(preview)
+    }
+
     fn rules(&self, rules: Vec<RuleFields>) -> Result<Vec<Rule>, Invalid> {
         if rules.len() > checks::MAX_RULES {
             return Err(checks::too_many_rules());
@@ -182,6 +236,12 @@ impl Links {
             let mut when = fields.when.unwrap_or_default();
             for code in &mut when.country {
                 *code = firn_core::country::code(code.as_bytes()).unwrap_or(code).into();
+            }
+            for name in &mut when.browser {
+                *name = agent::browsers()
+                    .find(|known| known.eq_ignore_ascii_case(name.trim()))
+                    .unwrap_or(name)
+                    .into();
             }
             let name = fields.name.map(|name| name.trim().into());
             Ok(Rule {
@@ -201,7 +261,7 @@ impl Links {
     }
 }
 
-pub(super) fn give_token_key(link: &mut Link) {
+pub(crate) fn give_token_key(link: &mut Link) {
     if link.track_conversions {
         link.token_key.get_or_insert_with(|| TokenKey(rand::random()));
     }

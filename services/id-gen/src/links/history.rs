@@ -9,6 +9,9 @@ use utoipa::ToSchema;
 
 use super::{LinkError, LinkName, Links};
 
+/// A restore is stored as an edit of this field, which every release can read.
+const RESTORED: &str = "deleted";
+
 #[derive(Serialize, ToSchema)]
 pub(crate) struct LinkEvent {
     pub version: u32,
@@ -16,9 +19,8 @@ pub(crate) struct LinkEvent {
     /// A person's e-mail address or a key's name, where it is known.
     #[schema(required)]
     by: Option<String>,
-    /// `created`, `edited` or `deleted`.
-    #[schema(value_type = String)]
-    action: Action,
+    /// `created`, `edited`, `deleted` or `restored`.
+    action: &'static str,
     /// Each has a `field`, and its value `from` and `to`.
     #[schema(value_type = Vec<Object>)]
     changes: Vec<FieldChange>,
@@ -35,18 +37,20 @@ impl Links {
     ) -> Result<Vec<LinkEvent>, LinkError> {
         let link = self.get_even_if_deleted(actor, name).await?;
         let changes = self.store.links.history(link.id, before, limit).await?;
-        let changes = changes.into_iter().map(|Event { version, at, by, action, changes }| LinkEvent {
-            version,
-            at,
-            by: Some(by),
-            action,
-            changes,
+        let changes = changes.into_iter().map(|Event { version, at, by, action, mut changes }| {
+            let action = match action {
+                _ if changes.pop_if(|change| change.field == RESTORED).is_some() => "restored",
+                Action::Created => "created",
+                Action::Edited => "edited",
+                Action::Deleted => "deleted",
+            };
+            LinkEvent { version, at, by: Some(by), action, changes }
         });
         let creation = LinkEvent {
             version: 1,
             at: link.created_at,
             by: link.created_by,
-            action: Action::Created,
+            action: "created",
             changes: Vec::new(),
         };
         Ok(changes.chain((before > 1).then_some(creation)).collect())
@@ -74,23 +78,25 @@ impl Links {
 }
 
 pub(super) fn event(actor: &Actor, old: &Link, new: &Link) -> Event {
+    let mut changes = changes(old, new);
+    if old.deleted && !new.deleted {
+        changes.push(FieldChange { field: RESTORED.into(), from: true.into(), to: false.into() });
+    }
+    let action = if new.deleted { Action::Deleted } else { Action::Edited };
+    Event { version: new.version, at: new.updated_at, by: actor.name().into(), action, changes }
+}
+
+pub(crate) fn changes(old: &Link, new: &Link) -> Vec<FieldChange> {
     let pairs = writable(old).into_iter().zip(writable(new));
     let changes = pairs.filter(|((_, from), (_, to))| from != to).map(|((field, from), (_, to))| {
         // A history says only whether there was a password.
         let shown = |value: Value| if field == "password" { value.is_string().into() } else { value };
         FieldChange { field: field.into(), from: shown(from), to: shown(to) }
     });
-    let action = if new.deleted { Action::Deleted } else { Action::Edited };
-    Event {
-        version: new.version,
-        at: new.updated_at,
-        by: actor.name().into(),
-        action,
-        changes: changes.collect(),
-    }
+    changes.collect()
 }
 
-fn writable(link: &Link) -> [(&'static str, Value); 17] {
+fn writable(link: &Link) -> [(&'static str, Value); 26] {
     [
         ("url", json!(link.url)),
         ("title", json!(link.title)),
@@ -106,6 +112,15 @@ fn writable(link: &Link) -> [(&'static str, Value); 17] {
         ("track_conversions", json!(link.track_conversions)),
         ("password", json!(link.password_hash)),
         ("rules", json!(link.rules)),
+        ("note", json!(link.note)),
+        ("template", json!(link.template)),
+        ("confirm", json!(link.confirm)),
+        ("preview_title", json!(link.preview.title)),
+        ("preview_description", json!(link.preview.description)),
+        ("preview_image", json!(link.preview.image)),
+        ("code", json!(link.shown_code())),
+        ("aliases", json!(link.other_codes())),
+        ("dead_destinations", link.dead_destinations.iter().map(|dead| dead.url.as_str()).collect()),
         ("imported_clicks", json!(link.imported_clicks)),
         ("workspace", json!(link.workspace)),
         ("owner", json!(link.owner_name)),

@@ -1,15 +1,20 @@
 //! The operations on links. Each takes typed input, makes its own access check, and knows no protocol.
 
+mod aliases;
 mod change;
 mod checks;
+mod clicks;
 mod create;
+mod deletion;
 mod error;
 mod fields;
 mod history;
 mod owners;
 mod read;
+mod replace;
 mod reserved;
 mod search;
+mod sheets;
 mod utm;
 mod warnings;
 mod write;
@@ -22,12 +27,15 @@ use firn_directory::Directory;
 use firn_store::Store;
 
 pub(crate) use change::{Condition, version_tag};
-pub(crate) use checks::MAX_TITLE_CHARS;
+pub(crate) use checks::{MAX_NOTE_CHARS, MAX_TITLE_CHARS, later_field};
+pub(crate) use clicks::{Clicks, Rank};
 pub(crate) use create::{Created, Idempotency, MAX_COLLISIONS, NewLink, Placement};
 pub(crate) use error::LinkError;
-pub(crate) use fields::LinkFields;
-pub(crate) use history::LinkEvent;
+pub(crate) use fields::{LinkFields, give_token_key};
+pub(crate) use history::{LinkEvent, changes};
 pub(crate) use read::{LinkFilter, LinkName};
+pub(crate) use replace::{Replace, Replaced};
+pub(crate) use sheets::Shortened;
 pub(crate) use warnings::Warning;
 
 use crate::audit::Audit;

@@ -4,7 +4,7 @@ use firn_access::{Action, Actor, Denied, Resource};
 use firn_core::{Code, Link, LinkKey};
 use firn_store::StoreError;
 use firn_store::links::Cursor;
-use firn_store::links::{LinkPage, LinkQuery, Within};
+use firn_store::links::{LinkPage, LinkQuery, Only, Within};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{LinkError, Links, search};
@@ -32,6 +32,7 @@ pub(crate) struct LinkFilter {
     pub words: Option<String>,
     /// A member's ID or e-mail address, or the name of a key.
     pub created_by: Option<String>,
+    pub only: Option<Only>,
 }
 
 /// Each link comes with how much of its click limit is gone.
@@ -52,7 +53,8 @@ impl Links {
         name: LinkName<'_>,
     ) -> Result<Link, LinkError> {
         let key = self.key(actor, Action::ReadLinks, name).await?;
-        self.own(actor, Action::ReadLinks, &key, self.store.links.get_latest(&key).await?)
+        let found = self.store.links.follow(self.store.links.get_latest(&key).await?).await?;
+        self.own(actor, Action::ReadLinks, &key, found.filter(|link| link.alias_of.is_none()))
     }
 
     /// Newest first. A search for a whole short URL finds that link alone.
@@ -74,6 +76,7 @@ impl Links {
         let Some(within) = self.made_by(actor, given(&filter.created_by)).await? else {
             return Ok(Listed { links: Vec::new(), next: None });
         };
+        let within = Within { only: filter.only, ..within };
         if filter.words.as_ref().is_some_and(|text| text.chars().count() > MAX_SEARCH_CHARS) {
             return Err(
                 Invalid::new("q", format!("a search holds at most {MAX_SEARCH_CHARS} characters")).into()
@@ -85,11 +88,11 @@ impl Links {
             tag: given(&filter.tag).map(|tag| name("tag", tag)).transpose()?,
             url: given(&filter.url).map(|url| self.destinations.parse("url", url)).transpose()?,
             search,
-            with_deleted: false,
+            with_deleted: filter.only == Some(Only::Deleted),
             cursor,
             limit,
         };
-        let named = if let Some(key) = named.flatten() { self.store.links.get(&key).await? } else { None };
+        let named = if let Some(key) = named.flatten() { self.store.links.find(&key).await? } else { None };
         let page = match named
             .filter(|link| within.admits(link) && LinkQuery { search: None, ..query.clone() }.admits(link))
         {
@@ -123,9 +126,9 @@ impl Links {
         Ok(LinkKey { domain, code })
     }
 
-    /// A tombstone too, for a caller that is about to write.
+    /// For a caller that is about to write. It may be a tombstone, or the row of a code that was taken off its link.
     pub(super) async fn current(&self, actor: &Actor, key: &LinkKey) -> Result<Link, LinkError> {
-        self.own(actor, Action::WriteLinks, key, self.store.links.get_current(key).await?)
+        self.own(actor, Action::WriteLinks, key, self.store.links.find_current(key).await?)
     }
 
     /// Someone else's link gets the very answer that an unknown code does.
@@ -158,7 +161,7 @@ impl Links {
 
 pub(super) fn live(link: Link) -> Result<Link, LinkError> {
     if link.deleted {
-        Err(LinkError::NotFound(format!("the link {} was deleted", link.code)))
+        Err(LinkError::NotFound(format!("the link {} was deleted", link.shown_code())))
     } else {
         Ok(link)
     }

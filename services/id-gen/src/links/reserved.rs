@@ -50,7 +50,7 @@ impl Links {
         let serves = |link: &Link| {
             within.admits(link)
                 && !link.deleted
-                && code.is_none_or(|code| *code == link.code)
+                && code.is_none_or(|code| link.codes().any(|own| own == code))
                 && conduct_of(link) == conduct
         };
         let domains = Some(vec![wanted.domain.clone()]);
@@ -90,7 +90,7 @@ impl Links {
                         return Ok(Fulfilled { reservation, current, is_mine });
                     }
                     Some(holder) if is_mine && draft.code.is_ok() => {
-                        return Err(LinkError::taken_by(draft.actor, &holder));
+                        return Err(self.taken_by(draft.actor, holder).await);
                     }
                     _ => {}
                 }
@@ -131,7 +131,8 @@ fn conduct_of(link: &Link) -> Value {
         link.forward_query,
         link.forward_path,
         link.track_conversions,
-        link.rules
+        link.rules,
+        (&link.template, link.confirm, &link.preview)
     ])
 }
 

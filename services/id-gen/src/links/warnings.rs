@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use firn_core::link::Origin;
 use firn_core::rule::Rule;
-use firn_core::{Destination, Link, LinkKey, UnixMillis};
+use firn_core::{Destination, Link, UnixMillis};
 use firn_store::StoreError;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -16,7 +16,7 @@ const STORE_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Warning {
-    /// `expired`, `similar_code`, `several_urls`, `unreachable`, `shares`, `no_countries` or `hidden`.
+    /// `expired`, `dead`, `similar_code`, `several_urls`, `unreachable`, `shares`, `no_countries` or `hidden`.
     code: &'static str,
     field: String,
     /// A sentence for people.
@@ -36,6 +36,13 @@ impl Links {
                 "The expiry has passed, so the link does not lead to its destination.",
             );
         }
+        for (field, url) in link.named_destinations() {
+            let Some(dead) = link.dead_destinations.iter().find(|dead| dead.url == *url) else { continue };
+            let what = dead
+                .status
+                .map_or("is on a host that does not exist".into(), |status| format!("answers {status}"));
+            warn("dead", &field, &format!("{url} {what}. Visitors are still sent there."));
+        }
         if let Some(api) = self.hiding_api(link) {
             warn(
                 "hidden",
@@ -47,7 +54,7 @@ impl Links {
         }
         if let Ok(Ok(Some(other))) = tokio::time::timeout(STORE_WAIT, self.lookalike(link)).await {
             let which = match other.workspace == link.workspace {
-                true => format!("/{} is another link", other.code),
+                true => format!("/{} is another link", other.shown_code()),
                 false => "This code is taken in other capitals".into(),
             };
             let message =
@@ -92,14 +99,14 @@ impl Links {
         warnings
     }
 
-    /// Another link whose code differs from this chosen one only in its capitals.
+    /// Another link whose code differs from a chosen code of this one only in its capitals.
     async fn lookalike(&self, link: &Link) -> Result<Option<Link>, StoreError> {
-        if link.origin != Origin::Chosen {
-            return Ok(None);
-        }
-        let mut others = self.store.links.chosen_like(&link.domain, &link.code).await?;
-        if let Some(code) = link.code.folded().parse().ok().filter(|folded| *folded != link.code) {
-            others.extend(self.store.links.get(&LinkKey { domain: link.domain.clone(), code }).await?);
+        let mut others = Vec::new();
+        for own in link.codes().skip(usize::from(link.origin != Origin::Chosen)) {
+            others.extend(self.store.links.find_like(&link.domain, own).await?);
+            if let Some(code) = own.folded().parse().ok().filter(|folded| folded != own) {
+                others.extend(self.store.links.find(&link.key_with(&code)).await?);
+            }
         }
         Ok(others.into_iter().find(|other| other.id != link.id))
     }

@@ -98,14 +98,19 @@ impl Links {
                 tags: [&old.tags[..], &new.tags].concat(),
             }]
         };
-        self.store.registry.announce(&new.workspace, replacement).await?;
+        // Marking a tombstone for its purge is no news.
+        let is_news = !(old.deleted && new.deleted);
+        if is_news {
+            self.store.registry.announce(&new.workspace, replacement).await?;
+        }
         if old.workspace != new.workspace {
             self.store.registry.announce(&old.workspace, replacement).await?;
         }
-        let (key, audit, entries) =
-            (new.key(), self.audit.clone(), self.entries_for(actor, &old, &new, &event));
-        let changed =
-            |outcome: &_| if let Err(StoreError::NotSent(_)) = outcome { Vec::new() } else { vec![key] };
+        let entries = if is_news { self.entries_for(actor, &old, &new, &event) } else { Vec::new() };
+        let gone = old.aliases.iter().filter(|code| !new.aliases.contains(code));
+        let (keys, audit) =
+            (new.codes().chain(gone).map(|code| new.key_with(code)).collect(), self.audit.clone());
+        let changed = |outcome: &_| if let Err(StoreError::NotSent(_)) = outcome { Vec::new() } else { keys };
         let replace = async move {
             match store.replace(&old, &new, &event).await? {
                 Swap::Done => audit.record(entries).await.map(|()| Some(new)),
@@ -123,13 +128,13 @@ impl Links {
         self.store.clicks.purge(&tombstone).await?;
         self.store.usage.forget(tombstone.id).await?;
         let (store, key) = (self.store.links.clone(), tombstone.key());
-        // A tombstone never changes, so a stale purge means that another one came first.
+        // A tombstone that is marked for its purge never changes, so a stale purge means that another one came first.
         self.announcing(async move { store.purge(&tombstone).await.map(drop) }, |_| vec![key]).await
     }
 
     fn entry(&self, actor: &Actor, action: &str, link: &Link) -> AuditEntry {
         let details = json!({ "domain": self.directory.domain_name(&link.domain), "id": link.id });
-        By::actor(actor).within(&link.workspace).did(action, &link.code, details)
+        By::actor(actor).within(&link.workspace).did(action, link.shown_code(), details)
     }
 
     /// They name the fields and not their values, which a purge must be able to erase.
@@ -141,6 +146,8 @@ impl Links {
         };
         if new.deleted {
             vec![self.entry(actor, "link.deleted", new)]
+        } else if old.deleted {
+            vec![self.entry(actor, "link.restored", new)]
         } else if old.workspace != new.workspace {
             vec![
                 with("link.moved", old, "to", json!(new.workspace)),
@@ -159,7 +166,7 @@ impl Links {
     }
 
     /// It is a task of its own, because the caller may be dropped while the write goes on.
-    async fn announcing<T: Send + 'static>(
+    pub(super) async fn announcing<T: Send + 'static>(
         &self,
         write: impl Future<Output = Result<T, StoreError>> + Send + 'static,
         changed: impl FnOnce(&Result<T, StoreError>) -> Vec<LinkKey> + Send + 'static,

@@ -119,7 +119,7 @@ fn to_firn(conditions: Vec<Condition>) -> Result<Conditions, Problem> {
 }
 
 fn to_shlink(Rule { when, percent, .. }: &Rule) -> Option<Vec<Condition>> {
-    if percent.is_some() || when.language.len() > 1 || when.country.len() > 1 {
+    if percent.is_some() || !when.browser.is_empty() || when.language.len() > 1 || when.country.len() > 1 {
         return None;
     }
     let mut conditions = Vec::new();

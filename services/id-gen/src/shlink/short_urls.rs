@@ -30,7 +30,7 @@ impl Call<'_> {
         Ok(if self.query.get("format").map_or(accepts.starts_with("text/plain"), |format| format == "txt") {
             HttpResponse::Ok()
                 .content_type("text/plain")
-                .body(self.service.context.directory.short_url(&made.link.key()))
+                .body(self.service.context.directory.short_url(&made.link.shown_key()))
         } else {
             HttpResponse::Ok().json(self.view(&made))
         })
@@ -162,8 +162,8 @@ impl Call<'_> {
     fn view(&self, Counted { link, clicks }: &Counted) -> Value {
         let directory = &self.service.context.directory;
         json!({
-            "shortCode": link.code,
-            "shortUrl": directory.short_url(&link.key()),
+            "shortCode": link.shown_code(),
+            "shortUrl": directory.short_url(&link.shown_key()),
             "longUrl": link.url,
             "dateCreated": time(link.created_at),
             "domain": (link.domain != Domain::Default).then(|| directory.domain_name(&link.domain)),

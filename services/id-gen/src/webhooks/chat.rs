@@ -24,7 +24,7 @@ pub(super) fn of_link(directory: &Directory, format: Format, event: EventType, l
         EventType::LinkDeleted => "Link deleted",
         _ => "Link changed",
     };
-    let head = format!("{what}: {}", part(&directory.short_url(&link.key())));
+    let head = format!("{what}: {}", part(&directory.short_url(&link.shown_key())));
     let lines =
         [Some(head), link.title.as_deref().map(part), Some(format!("Leads to {}", part(link.url.as_str())))];
     message(format, lines.into_iter().flatten())
@@ -49,7 +49,7 @@ pub(super) fn of_conversion(
         format,
         [head]
             .into_iter()
-            .chain(link.map(|link| format!("From {}", part(&directory.short_url(&link.key()))))),
+            .chain(link.map(|link| format!("From {}", part(&directory.short_url(&link.shown_key()))))),
     )
 }
 

@@ -65,7 +65,7 @@ impl<'a> Call<'a> {
             "message": format!("{} {message}", link.url.as_str()),
             "errorCode": "",
             "statusCode": "200",
-            "url": { "keyword": link.code, "url": link.url, "title": title(&link), "date": date(&link), "ip": "" },
+            "url": { "keyword": link.shown_code(), "url": link.url, "title": title(&link), "date": date(&link), "ip": "" },
             "title": title(&link),
             "shorturl": self.short_url(&link),
         });
@@ -74,7 +74,7 @@ impl<'a> Call<'a> {
 
     pub async fn expand(&self) -> Result<Reply, Problem> {
         let link = self.named_link().await?;
-        let fields = json!({ "keyword": link.code, "shorturl": self.short_url(&link), "longurl": link.url, "title": title(&link) });
+        let fields = json!({ "keyword": link.shown_code(), "shorturl": self.short_url(&link), "longurl": link.url, "title": title(&link) });
         Ok(Reply::success(fields, link.url.as_str()))
     }
 
@@ -165,7 +165,7 @@ impl<'a> Call<'a> {
     }
 
     fn short_url(&self, link: &Link) -> String {
-        self.service.context.directory.short_url(&link.key())
+        self.service.context.directory.short_url(&link.shown_key())
     }
 
     fn domain_name(&self) -> &str {

@@ -44,7 +44,8 @@ fn host_of(request: &RequestHead) -> Option<Cow<'_, str>> {
 
 impl Worker {
     pub(super) fn answer_root(&self, visit: &Visit<'_>, domain: &DomainRecord) -> HttpResponse {
-        self.lead_to(domain.root_url.as_ref(), "", visit.query()).unwrap_or_else(|| Notice::Home.into())
+        self.lead_to(domain.root_url.as_ref(), "", visit.query())
+            .unwrap_or_else(|| self.notice(visit, Notice::Home))
     }
 
     /// For a proxy that must know which names to get certificates for. The query is `domain=NAME`.
@@ -70,6 +71,9 @@ impl Worker {
 
     /// What the domain answers for a code that it does not have.
     pub(super) fn lead_nowhere(&self, visit: &Visit<'_>, directory: &Snapshot) -> HttpResponse {
+        if visit.is_by_app {
+            return self.notice(visit, Notice::Unknown);
+        }
         let domain = match visit.domain {
             Domain::Named(name) => directory.domains.get(name).unwrap_or(&directory.default_domain),
             Domain::Default => &directory.default_domain,
@@ -77,7 +81,7 @@ impl Worker {
         let passes_on = domain.forward_not_found && !location::climbs(visit.path());
         let (path, query) = if passes_on { (visit.path(), visit.query()) } else { ("", "") };
         let target = domain.not_found_url.as_ref().filter(|target| !self.is_here(visit, target));
-        self.lead_to(target, path, query).unwrap_or_else(|| Notice::Unknown.into())
+        self.lead_to(target, path, query).unwrap_or_else(|| self.notice(visit, Notice::Unknown))
     }
 
     /// The link that a domain's `not_found_url` named may have been purged since.

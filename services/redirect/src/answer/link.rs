@@ -23,7 +23,7 @@ pub(super) enum Via {
 }
 
 impl Worker {
-    /// `None` if the link has a password or a click limit to get past.
+    /// `None` if the link has a password, a click limit or a button to get past.
     pub fn answer_unguarded(
         &self,
         visit: &Visit<'_>,
@@ -32,20 +32,25 @@ impl Worker {
         directory: &Snapshot,
     ) -> Option<HttpResponse> {
         let target = &link.target;
-        let presses = target.is_guarded() && visit.method() == Method::POST;
+        let presses = visit.is_by_app || (target.is_guarded() && visit.method() == Method::POST);
         // A second press of the button may be for the click that spent the link.
         let closed = target.closed(visit.now, link.is_known_spent() && !presses);
         if closed == Some(Closed::NotYet) && target.fallback().is_none() {
             // Any other answer would give the link away.
             Some(self.lead_nowhere(visit, directory))
         } else if link.is_blocked(directory) {
-            Some(Notice::Blocked.into())
+            Some(self.notice(visit, Notice::Blocked))
         } else if !(visit.only_reads() || target.keeps_method() || presses) {
-            Some(Notice::WrongMethod.into())
+            Some(self.notice(visit, Notice::WrongMethod))
         } else if let Some(closed) = closed {
             Some(self.answer_closed(visit, target, closed, if presses { Via::Button } else { Via::Link }))
+        } else if target.is_guarded() {
+            None
+        } else if let Some(card) = target.preview().filter(|_| visit.is_by_previewer()) {
+            let location = target.choose_for(visit.now, || visit.visitor()).location(rest, visit.query());
+            Some(self.pages(visit).with_card(Some(card)).card(card, &location))
         } else {
-            (!target.is_guarded()).then(|| self.answer_open(visit, target, rest, Via::Link))
+            Some(self.answer_open(visit, target, rest, Via::Link))
         }
     }
 
@@ -56,13 +61,7 @@ impl Worker {
         rest: &str,
         via: Via,
     ) -> HttpResponse {
-        self.follow(
-            visit,
-            target,
-            &target.choose(visit.now, || visit.visitor(&self.shared.places)),
-            rest,
-            via,
-        )
+        self.follow(visit, target, &target.choose_for(visit.now, || visit.visitor()), rest, via)
     }
 
     pub(super) fn answer_closed(
@@ -74,7 +73,7 @@ impl Worker {
     ) -> HttpResponse {
         match target.fallback() {
             Some(fallback) => self.follow(visit, target, &fallback, "", via),
-            None => Notice::from(closed).into(),
+            None => self.notice(visit, Notice::from(closed)),
         }
     }
 
@@ -103,16 +102,23 @@ impl Worker {
             };
             location = token.added_to(&location, key).into();
         }
-        let Some(response) = redirect(status, &location, choice.max_age) else {
-            return Notice::Unavailable.into();
-        };
+        let response =
+            if visit.is_by_app { Some(told(&location)) } else { redirect(status, &location, choice.max_age) };
+        let Some(response) = response else { return self.notice(visit, Notice::Unavailable) };
         if let Some(click) = click {
-            let utm = query::campaign(visit.query(), choice.destination);
+            let filled = choice.filled(rest);
+            let utm = query::campaign(visit.query(), filled.as_ref().unwrap_or(choice.destination));
             let (link, domain) = (Some(target.id), target.counted_under().unwrap_or(click.domain));
             self.journal.note(&Click { link, domain, variant: choice.variant, utm: &utm, ..click });
         }
         response
     }
+}
+
+/// For an app.
+#[cold]
+fn told(location: &str) -> HttpResponse {
+    HttpResponse::Ok().insert_header((CACHE_CONTROL, "no-store")).json(serde_json::json!({ "url": location }))
 }
 
 /// `None` if `location` is not fit for a header, which only a damaged store could bring about.

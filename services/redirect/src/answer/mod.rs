@@ -1,63 +1,70 @@
 //! What each request is answered with.
 
 mod domain;
+mod files;
 mod guarded;
 mod link;
 mod preview;
 mod visits;
 
 use actix_web::dev::{Payload, RequestHead};
-use actix_web::http::header::CACHE_CONTROL;
+use actix_web::http::Method;
 use actix_web::{HttpResponse, ResponseError};
-use bytes::Bytes;
 use firn_api::Problem;
 use firn_core::code::RESERVED;
+use firn_core::domain::display_name;
+use firn_core::image::IMAGES_PATH;
+use firn_core::{Domain, UnixMillis};
 
 use self::domain::domain_of;
 use crate::cache::{Found, Lookup, Unavailable};
-use crate::pages::Notice;
+use crate::pages::{Language, Notice, Pages};
 use crate::visit::Visit;
 use crate::worker::Worker;
-
-/// Link previews in chats and feeds come from crawlers, so short links are open to them.
-const ROBOTS: &str = "User-agent: *\nDisallow: /api/\nDisallow: /app/\nDisallow: /app$\nDisallow: /-/\n";
 
 impl Worker {
     pub async fn answer_any(&self, request: &RequestHead, body: Payload) -> HttpResponse {
         let context = &self.shared.context;
         let record =
             domain_of(request, &context.directory.snapshot(), context.directory.public_url()).clone();
-        let visit = Visit::new(request, &record.domain, &context.settings);
+        let (visit, mut buffer) = (Visit::new(request, &record.domain, &self.shared), Vec::new());
         let path = visit.path();
         let first_segment = path.split('/').next().unwrap_or_default();
-        let is_own = path.is_empty() || RESERVED.contains(&first_segment);
+        if first_segment == "api" {
+            return Problem::not_found(format!("there is no route /{path}; /api/docs lists them"))
+                .error_response();
+        }
+        if let Some(name) = path.strip_prefix(IMAGES_PATH).filter(|_| visit.only_reads()) {
+            return self.image(&visit, name).await;
+        }
+        let opened = path.strip_prefix("-/open/").filter(|_| visit.method() == Method::POST);
+        let visit = if opened.is_some() { visit.by_app(&mut buffer) } else { visit };
+        let is_own = opened.is_none() && (path.is_empty() || RESERVED.contains(&first_segment));
         match path {
-            _ if first_segment == "api" => {
-                Problem::not_found(format!("there is no route /{path}; /api/docs lists them"))
-                    .error_response()
-            }
-            _ if record.removed => Notice::DomainRemoved.into(),
-            _ if is_own && !visit.only_reads() => Notice::WrongMethod.into(),
+            _ if record.removed => self.notice(&visit, Notice::DomainRemoved),
+            _ if !is_own => self.answer_link(visit, opened.unwrap_or(path), body).await,
+            _ if !visit.only_reads() => self.notice(&visit, Notice::WrongMethod),
             "" => self.answer_root(&visit, &record),
             "-/registered" => self.is_registered(visit.query()),
-            "robots.txt" => self.robots(),
-            _ if is_own => match path.strip_prefix("-/preview/") {
+            _ => match path.strip_prefix("-/preview/") {
                 Some(path) => self.preview(&visit, path).await,
-                None => Notice::Unknown.into(),
+                None => self.file(&visit).unwrap_or_else(|| self.notice(&visit, Notice::Unknown)),
             },
-            _ => match self.look_up(&visit, path).await {
-                Ok(Some(Found { link, rest })) => {
-                    // The look-up may have waited, and the link may have ended meanwhile.
-                    let visit = Visit::new(request, visit.domain, &context.settings);
-                    let unguarded = self.answer_unguarded(&visit, &link, rest, &context.directory.snapshot());
-                    match unguarded {
-                        Some(response) => response,
-                        None => self.answer_guarded(&visit, &link, rest, body).await,
-                    }
-                }
-                Ok(None) => self.answer_unknown(&visit),
-                Err(Unavailable) => Notice::Unavailable.into(),
-            },
+        }
+    }
+
+    async fn answer_link(&self, mut visit: Visit<'_>, path: &str, body: Payload) -> HttpResponse {
+        let Found { link, rest } = match self.look_up(&visit, path).await {
+            Ok(Some(found)) => found,
+            Ok(None) => return self.answer_unknown(&visit),
+            Err(Unavailable) => return self.notice(&visit, Notice::Unavailable),
+        };
+        // The look-up may have waited, and the link may have ended meanwhile.
+        visit.now = UnixMillis::now();
+        let unguarded = self.answer_unguarded(&visit, &link, rest, &self.shared.context.directory.snapshot());
+        match unguarded {
+            Some(response) => response,
+            None => self.answer_guarded(&visit, &link, rest, body).await,
         }
     }
 
@@ -70,10 +77,24 @@ impl Worker {
         found
     }
 
-    fn robots(&self) -> HttpResponse {
-        HttpResponse::Ok()
-            .content_type("text/plain; charset=utf-8")
-            .insert_header((CACHE_CONTROL, "max-age=3600"))
-            .body(self.shared.settings.robots_txt.clone().unwrap_or(Bytes::from_static(ROBOTS.as_bytes())))
+    #[cold]
+    fn notice(&self, visit: &Visit<'_>, notice: Notice) -> HttpResponse {
+        if visit.is_by_app { notice.problem().error_response() } else { self.pages(visit).notice(notice) }
+    }
+
+    fn pages(&self, visit: &Visit<'_>) -> Pages {
+        let directory = &self.shared.context.directory;
+        let identity = directory.snapshot().identity(visit.domain);
+        let base = if *visit.domain == Domain::Default { directory.public_url().path() } else { "" };
+        Pages {
+            language: Language::for_header(visit.languages()),
+            brand: identity
+                .brand_name
+                .clone()
+                .unwrap_or_else(|| display_name(directory.domain_name(visit.domain))),
+            // With no host, so that it also loads under another name of the domain.
+            logo: identity.logo.as_ref().map(|name| format!("{base}/{IMAGES_PATH}{name}")),
+            tags: String::new(),
+        }
     }
 }

@@ -29,8 +29,7 @@ impl Visits for Worker {
         let mut front = self.front.borrow_mut();
         // No code holds a percent sign, so a path that equals one needs no decoding.
         let search = front.search(&domain.domain, path);
-        let (began, visit) =
-            (Instant::now(), Visit::new(request, &domain.domain, &self.shared.context.settings));
+        let (began, visit) = (Instant::now(), Visit::new(request, &domain.domain, &self.shared));
         let link = search.finish(began)?;
         let response = self.answer_unguarded(&visit, link, "", &directory)?;
         self.tally.begin();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use firn_core::visit::{Match, Spelling, spellings};
+use firn_core::visit::{Reading, readings};
 use firn_core::{Domain, LinkKey};
 
 use super::{Answer, Cache, Cached, Question, Unavailable};
@@ -16,7 +16,7 @@ pub struct Lookup<'a> {
 
 pub struct Found<'a> {
     pub link: Arc<Cached>,
-    /// What follows the code of a link that forwards paths, still encoded.
+    /// What follows the code of a link that takes paths, still encoded.
     pub rest: &'a str,
 }
 
@@ -25,8 +25,8 @@ impl Cache {
     pub async fn look_up<'a>(self: &Arc<Self>, domain: &Domain, path: &'a str) -> Lookup<'a> {
         self.catch_up();
         let (mut was_hit, mut nothing) = (true, Ok(None));
-        for Spelling { code, by } in spellings(path) {
-            let question = if by == Match::AnyCase { Question::AnyCase } else { Question::Exact };
+        for Reading { code, in_any_case, rest } in readings(path) {
+            let question = if in_any_case { Question::AnyCase } else { Question::Exact };
             let link = LinkKey { domain: domain.clone(), code };
             let key = question.key(&link);
             let answer = match self.recall(&key) {
@@ -46,12 +46,9 @@ impl Cache {
                 }
             };
             let Answer::Link(link) = answer else { continue };
-            let rest = match by {
-                Match::Prefix { rest } if link.target.forward_path => rest,
-                Match::Prefix { .. } => continue,
-                Match::Exact | Match::AnyCase => "",
-            };
-            return Lookup { found: Ok(Some(Found { link, rest })), was_hit };
+            if rest.is_none_or(|rest| link.target.takes(rest)) {
+                return Lookup { found: Ok(Some(Found { link, rest: rest.unwrap_or_default() })), was_hit };
+            }
         }
         Lookup { found: nothing, was_hit }
     }

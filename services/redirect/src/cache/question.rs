@@ -40,9 +40,9 @@ pub trait Source: Send + Sync {
 impl Source for Arc<dyn LinkStore> {
     async fn ask(&self, question: Question, link: &LinkKey) -> firn_store::Result<Option<Link>> {
         match question {
-            Question::Exact => self.get(link).await,
+            Question::Exact => self.find(link).await,
             Question::AnyCase => {
-                let mut fitting = self.chosen_like(&link.domain, &link.code).await?;
+                let mut fitting = self.find_like(&link.domain, &link.code).await?;
                 Ok(fitting.pop().filter(|_| fitting.is_empty()))
             }
         }

@@ -3,7 +3,11 @@
 use actix_web::HttpResponse;
 use actix_web::http::StatusCode;
 use actix_web::http::header::{ALLOW, HeaderValue, RETRY_AFTER};
+use firn_api::Problem;
 use firn_core::visit::Closed;
+
+use super::Pages;
+use super::languages::{ENGLISH, Language};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Notice {
@@ -23,52 +27,47 @@ pub enum Notice {
 }
 
 impl Notice {
-    fn parts(self) -> (StatusCode, &'static str, &'static str) {
-        const ASK: &str = "<p>Whoever shared it with you may have a newer one.</p>";
+    /// For an app.
+    pub fn problem(self) -> Problem {
+        let (status, code) = self.status();
+        Problem::new(status, code, self.words(&ENGLISH).1.join(". "))
+    }
+
+    fn status(self) -> (StatusCode, &'static str) {
         match self {
-            Self::Home => (
-                StatusCode::OK,
-                "This is a home for short links",
-                "<p>A short link has a code after the slash. Check that you have the whole address.</p>",
-            ),
-            Self::Unknown => (
-                StatusCode::NOT_FOUND,
-                "There is no link here",
-                "<p>Check the address for a typing mistake. Capital letters can matter.</p>",
-            ),
-            Self::Expired => (StatusCode::GONE, "This link has expired", ASK),
-            Self::Spent => (StatusCode::GONE, "This link has been used up", ASK),
-            Self::Withdrawn | Self::DomainRemoved => {
-                (StatusCode::GONE, "This link is no longer available", ASK)
+            Self::Home => (StatusCode::OK, "home"),
+            Self::Unknown => (StatusCode::NOT_FOUND, "not_found"),
+            Self::Expired => (StatusCode::GONE, "expired"),
+            Self::Spent => (StatusCode::GONE, "spent"),
+            Self::Withdrawn | Self::DomainRemoved => (StatusCode::GONE, "withdrawn"),
+            Self::Blocked => (StatusCode::GONE, "blocked"),
+            Self::Unavailable => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            Self::WrongMethod => (StatusCode::METHOD_NOT_ALLOWED, "wrong_method"),
+            Self::FormUnreadable => (StatusCode::BAD_REQUEST, "password_required"),
+            Self::FormTooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+            Self::FormTooSlow => (StatusCode::REQUEST_TIMEOUT, "slow_body"),
+        }
+    }
+
+    /// A title and a text. What only a programmer meets is always in English.
+    fn words(self, language: &'static Language) -> (&'static Language, [&'static str; 2]) {
+        let in_english = |title, text| (&ENGLISH, [title, text]);
+        match self {
+            Self::Home => (language, language.home),
+            Self::Unknown => (language, language.unknown),
+            Self::Expired => (language, [language.expired, language.ask]),
+            Self::Spent => (language, [language.spent, language.ask]),
+            Self::Withdrawn | Self::DomainRemoved => (language, [language.withdrawn, language.ask]),
+            Self::Blocked => (language, language.blocked),
+            Self::Unavailable => (language, language.unavailable),
+            Self::WrongMethod => {
+                in_english("Nothing can be sent to this address", "It answers only GET and HEAD.")
             }
-            Self::Blocked => (
-                StatusCode::GONE,
-                "This link has been blocked",
-                "<p>It led to a site that this service does not send people to.</p>",
-            ),
-            Self::Unavailable => (
-                StatusCode::SERVICE_UNAVAILABLE,
-                "This link cannot be opened just now",
-                "<p>The trouble is on our side. Please try again in a moment.</p>",
-            ),
-            Self::WrongMethod => (
-                StatusCode::METHOD_NOT_ALLOWED,
-                "Nothing can be sent to this address",
-                "<p>It answers only GET and HEAD.</p>",
-            ),
-            Self::FormUnreadable => (
-                StatusCode::BAD_REQUEST,
-                "No password arrived",
-                "<p>Send it as the form field <code>password</code>.</p>",
-            ),
-            Self::FormTooLarge => {
-                (StatusCode::PAYLOAD_TOO_LARGE, "That form is too large", "<p>The limit is 16 KiB.</p>")
+            Self::FormUnreadable => {
+                in_english("No password arrived", "Send it as the form field `password`.")
             }
-            Self::FormTooSlow => (
-                StatusCode::REQUEST_TIMEOUT,
-                "The password took too long to arrive",
-                "<p>Please try again.</p>",
-            ),
+            Self::FormTooLarge => in_english("That form is too large", "The limit is 16 KiB."),
+            Self::FormTooSlow => in_english("The password took too long to arrive", "Please try again."),
         }
     }
 }
@@ -84,10 +83,11 @@ impl From<Closed> for Notice {
     }
 }
 
-impl From<Notice> for HttpResponse {
-    fn from(notice: Notice) -> Self {
-        let (status, title, body) = notice.parts();
-        let mut response = super::page(status, title, body);
+impl Pages {
+    pub fn notice(self, notice: Notice) -> HttpResponse {
+        let (language, [title, text]) = notice.words(self.language);
+        let mut response =
+            Self { language, ..self }.page(notice.status().0, title, &format!("<p>{text}</p>"));
         match notice {
             Notice::Unavailable => drop(response.headers_mut().insert(RETRY_AFTER, 1.into())),
             Notice::WrongMethod => {

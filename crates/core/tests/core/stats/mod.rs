@@ -1,6 +1,7 @@
 //! Blocks, rollups, visitors and the calendar.
 
 mod calendar;
+mod patterns;
 mod visitors;
 
 use firn_core::stats::{Block, Click, Dimension, MAX_VALUES, Rollup, Share, Tally};

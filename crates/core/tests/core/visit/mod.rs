@@ -4,6 +4,7 @@ mod location;
 mod rules;
 mod spelling;
 mod target;
+mod template;
 
 use firn_core::link::Origin;
 use firn_core::visit::Target;

@@ -3,6 +3,7 @@
 mod block_list;
 mod code;
 mod destination;
+mod prefix;
 
 use firn_core::domain::HostName;
 use firn_core::link::{Origin, State};

@@ -5,6 +5,7 @@ use firn_core::conversion::TokenKey;
 use firn_core::domain::DomainRecord;
 use firn_core::link::Origin;
 use firn_core::snowflake::Layout;
+use firn_core::template::Template;
 use firn_core::{Destination, Domain, Id, Link, LinkKey, UnixMillis};
 use firn_runtime::{Context, password};
 use firn_store::links::Claim;
@@ -82,6 +83,12 @@ async fn give_options(link: &mut Link, now: UnixMillis) -> Result<()> {
         "pricing" => {
             let rule = json!([{ "name": "new-page", "url": "https://www.example.com/plans", "percent": 50 }]);
             link.rules = serde_json::from_value(rule)?;
+        }
+        "docs" => link.template = Some(Template::parse("https://docs.example.com/search?q={path}", &[])?),
+        "poster" => link.note = Some("Hangs in twelve stations until the end of the season.".into()),
+        "launch" => {
+            link.preview.title = Some("Version 2 is here".into());
+            link.preview.description = Some("Offline maps, shared trips and a new look.".into());
         }
         "flash-sale" => link.expires_at = Some(UnixMillis(link.created_at.0 + 14 * DAY_MS)),
         "webinar" => link.expires_at = Some(UnixMillis(now.0 + 9 * DAY_MS)),

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use firn_import::export::guarded;
-use firn_import::report::{DetailsEvent, Event, Report, RowDetails, RowResult};
+use firn_import::report::{DetailsEvent, Event, Report, RowDetails, RowResult, Updates};
 use futures_util::TryStreamExt;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::header::CONTENT_LENGTH;
@@ -62,6 +62,8 @@ pub struct Import {
 struct Outcome {
     #[serde(flatten)]
     report: Report,
+    #[serde(flatten)]
+    updates: Option<Updates>,
     #[serde(skip_serializing_if = "Option::is_none")]
     verification: Option<Verification>,
 }
@@ -97,7 +99,7 @@ impl Import {
             rejected.as_mut().map(|rejected| rejected.add(&row, &details)).transpose()?;
             Ok(mapping.as_mut().map_or(Ok(()), |mapping| mapping.write_record(mapped(row)))?)
         });
-        let report = report.await?;
+        let (report, updates) = report.await?;
         if let Some(mapping) = mapping {
             mapping.into_inner().map_err(|error| error.into_error())?.finish()?;
         }
@@ -108,7 +110,7 @@ impl Import {
         };
         bar.finish_and_clear();
 
-        let outcome = Outcome { report, verification };
+        let outcome = Outcome { report, updates: self.parameters.update.then_some(updates), verification };
         self.output.show(&outcome, summary::of)?;
         let left_out = outcome.report.conflicts + outcome.report.rejected;
         let verb = if outcome.report.dry_run { "would not be" } else { "could not be" };
@@ -123,7 +125,7 @@ impl Import {
         client: &Client,
         bar: &ProgressBar,
         mut each: impl FnMut(RowResult, RowDetails) -> Result<()>,
-    ) -> Result<Report> {
+    ) -> Result<(Report, Updates)> {
         let stream = if self.verify || self.mapping.is_some() { "all" } else { "problems" };
         let request = client.post("/import").query(&self.parameters);
         let request = request.query(&[("stream", stream), ("columns", &self.column.join(","))]);
@@ -152,7 +154,10 @@ impl Import {
                     state.set_pos(done);
                 }),
                 Event::Row(row) => each(row, std::mem::take(&mut details))?,
-                Event::Report(report) => return Ok(report),
+                Event::Report(report) => {
+                    let mut line: serde_json::Value = serde_json::from_str(&line)?;
+                    return Ok((report, serde_json::from_value(line["report"].take())?));
+                }
                 Event::Error(problem) => {
                     bail!(
                         "the import stopped ({}); {RERUN}",

@@ -8,6 +8,11 @@ pub(super) struct Parameters {
     #[arg(long)]
     dry_run: bool,
 
+    /// Change the links that are here already, in the fields that the file has columns for
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub update: bool,
+
     /// Move every row to this domain
     #[arg(long, value_name = "HOST")]
     domain: Option<String>,

@@ -3,7 +3,7 @@
 use firn_import::report::RowResult;
 
 use super::Outcome;
-use crate::output::{count, harmless};
+use crate::output::{change, count, harmless};
 
 pub(super) fn problem(row: &RowResult) -> String {
     // Where a JSON file is all one line, only the row tells its links apart.
@@ -20,13 +20,15 @@ pub(super) fn problem(row: &RowResult) -> String {
     ))
 }
 
-pub(super) fn of(Outcome { report, verification }: &Outcome) -> String {
+pub(super) fn of(Outcome { report, updates, verification }: &Outcome) -> String {
     let format = serde_json::json!(report.format);
     let columns: Vec<_> =
         report.columns.iter().map(|(field, heading)| format!("{}={heading}", field.name())).collect();
     let domains: Vec<_> = report.new_domains.iter().map(ToString::to_string).collect();
+    let (updated, updates) = updates.as_ref().map_or((0, &[][..]), |all| (all.updated, &all.updates));
     let outcomes = [
-        (report.existing, "here already"),
+        (updated, if report.dry_run { "to update" } else { "updated" }),
+        (report.existing - updated, "here already"),
         (report.skipped, "skipped"),
         (report.conflicts, "in conflict"),
         (report.rejected, "rejected"),
@@ -45,6 +47,15 @@ pub(super) fn of(Outcome { report, verification }: &Outcome) -> String {
         ("Links", [created].into_iter().chain(others).collect::<Vec<_>>().join(", ")),
         ("New domains", domains.join(", ")),
     ];
+    for update in updates {
+        facts.extend(
+            update.changes.iter().map(|one| ("Update", format!("{} {}", update.short_url, change(one)))),
+        );
+    }
+    facts.extend(
+        (updated > updates.len() as u64)
+            .then(|| ("Update", format!("and {} more links", count(updated - updates.len() as u64)))),
+    );
     facts.extend(report.notes.iter().map(|note| ("Note", note.clone())));
     if let Some(verification) = verification {
         facts.extend(verification.mismatches.iter().map(|mismatch| ("Wrong", mismatch.to_string())));

@@ -5,7 +5,9 @@ use firn_core::UnixMillis;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::input::{instant, read_json, secret};
+use crate::client::Client;
+use crate::input::{cleared, instant, read_file, read_json, secret};
+use crate::output::cell;
 
 #[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Link")]
@@ -54,6 +56,30 @@ pub struct Fields {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     track_conversions: Option<bool>,
 
+    /// A note for the team. No visitor sees it
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+
+    /// Where a visit with more path leads, such as 'https://example.com/browse/PROJ-{1}'
+    #[arg(long, value_name = "URL")]
+    template: Option<String>,
+
+    /// Make visitors press a button first, which mail scanners do not
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    confirm: Option<bool>,
+
+    /// The title that chats and social networks show
+    #[arg(long, value_name = "TEXT")]
+    preview_title: Option<String>,
+
+    /// The text that they show
+    #[arg(long, value_name = "TEXT")]
+    preview_description: Option<String>,
+
+    /// The picture that they show: a URL, or a PNG, JPEG or WebP file to upload
+    #[arg(long, value_name = "URL|FILE")]
+    preview_image: Option<String>,
+
     /// What visitors must type, or - to read it from standard input
     #[arg(long, value_name = "TEXT")]
     password: Option<String>,
@@ -77,13 +103,27 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// Only what was given.
-    pub fn into_json(mut self) -> Result<Map<String, Value>> {
+    /// Only what was given, and what is to be cleared. A picture is uploaded to `domain`.
+    pub async fn into_json(
+        mut self,
+        client: &Client,
+        domain: Option<&str>,
+        clear: &[String],
+    ) -> Result<Map<String, Value>> {
+        if let Some(file) = self.preview_image.take_if(|text| !text.contains("://")) {
+            let upload = client.post("/images").query(&[("domain", domain)]).body(read_file(file.as_ref())?);
+            self.preview_image =
+                Some(cell(&client.json::<Value>(upload).await.context("--preview-image")?["url"]));
+        }
         self.password = secret(self.password.take())?;
         let mut fields = crate::input::given(&self)?;
         if let Some(rules) = &self.rules {
             fields.insert("rules".into(), read_json(rules).context("--rules")?);
         }
+        fields.extend(cleared(clear));
+        let part = |name: &str| Some((name.to_owned(), fields.shift_remove(&format!("preview_{name}"))?));
+        let preview: Map<_, _> = ["title", "description", "image"].into_iter().filter_map(part).collect();
+        fields.extend((!preview.is_empty()).then(|| ("preview".into(), preview.into())));
         Ok(fields)
     }
 }

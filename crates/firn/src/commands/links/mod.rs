@@ -1,22 +1,22 @@
 //! `firn links`.
 
+mod aliases;
 mod bulk;
 mod fields;
+mod list;
 mod qr;
-
-use std::num::NonZeroUsize;
+mod replace;
 
 use anyhow::{Result, ensure};
 use reqwest::{Method, RequestBuilder};
-use serde::Serialize;
 use serde_json::{Value, json};
 
 pub use fields::Fields;
+use list::List;
 pub use qr::terminal_qr;
 
 use crate::client::{Client, Connection, segment};
-use crate::input::cleared;
-use crate::output::{Output, cell, harmless, listing, record, table, warn_of};
+use crate::output::{Output, cell, change, harmless, listing, record, table, warn_of};
 use crate::place::Place;
 
 #[derive(clap::Args)]
@@ -36,7 +36,13 @@ enum Action {
     /// List links, newest first. This is the default
     List(List),
     /// Show every field of a link
-    Show(Target),
+    Show {
+        #[command(flatten)]
+        target: Target,
+        /// Also if it was deleted
+        #[arg(long)]
+        deleted: bool,
+    },
     /// Change the fields that are given
     Edit(Box<Edit>),
     /// Delete a link. It answers 410 from then on, and keeps its code
@@ -47,6 +53,16 @@ enum Action {
         #[arg(long)]
         purge: bool,
     },
+    /// Bring a deleted link back, with its clicks
+    Restore(Target),
+    /// Give a link a further code. All its codes work, and share its statistics
+    Alias(aliases::Alias),
+    /// Take a further code off a link
+    Unalias(aliases::Unalias),
+    /// Change the beginning of many destinations, as when a site moves
+    Replace(replace::Replace),
+    /// Ask a link's destinations whether they still exist. The server needs --check-destinations
+    Check(Target),
     /// Move a link to another workspace. It needs the admin key
     Move {
         #[command(flatten)]
@@ -57,7 +73,7 @@ enum Action {
     },
     /// Show who changed what, and when
     History(Target),
-    /// Draw a link's QR code, or save it
+    /// Draw a link's QR code or save it, or save many as a zip
     Qr(qr::Qr),
     /// List the tags
     Tags,
@@ -68,30 +84,6 @@ enum Action {
         /// The file, or - for standard input
         file: String,
     },
-}
-
-#[derive(clap::Args, Serialize)]
-struct List {
-    /// Only those whose code, title, tags or destinations have these words. A short URL or a domain works too
-    #[arg(long, short = 'q', value_name = "WORDS")]
-    #[serde(rename = "q")]
-    search: Option<String>,
-    /// Only those with this tag
-    #[arg(long)]
-    tag: Option<String>,
-    /// Only those on this domain
-    #[arg(long)]
-    domain: Option<String>,
-    /// Only those that lead to this URL
-    #[arg(long)]
-    url: Option<String>,
-    /// Only those of this member, by e-mail address or ID, or those that a key of this name made
-    #[arg(long, value_name = "WHO")]
-    created_by: Option<String>,
-    /// How many to list
-    #[arg(long, value_name = "N", default_value = "50")]
-    #[serde(skip)]
-    limit: NonZeroUsize,
 }
 
 #[derive(clap::Args)]
@@ -141,10 +133,37 @@ impl Links {
         let (client, output) = (self.connection.client()?, self.output);
         match self.action.unwrap_or(Action::List(self.list)) {
             Action::List(list) => list.run(&client, output).await,
-            Action::Show(target) => {
-                let link =
-                    client.json(target.place(&client).await?.request(&client, Method::GET, "")).await?;
+            Action::Show { target, deleted } => {
+                let request = target.place(&client).await?.request(&client, Method::GET, "");
+                let link = client.json(request.query(&[("with_deleted", deleted.then_some(true))])).await?;
                 output.show(&link, record).map(|()| warn_of(&link))
+            }
+            Action::Restore(target) => {
+                let link: Value = client
+                    .json(target.place(&client).await?.request(&client, Method::POST, "/restore"))
+                    .await?;
+                let text = harmless(&format!(
+                    "Restored {}. It is {}.",
+                    cell(&link["short_url"]),
+                    cell(&link["state"])
+                ));
+                output.show(&link, |_| text).map(|()| warn_of(&link))
+            }
+            Action::Alias(alias) => alias.run(&client, output).await,
+            Action::Unalias(unalias) => unalias.run(&client, output).await,
+            Action::Replace(replace) => replace.run(&client, output).await,
+            Action::Check(target) => {
+                let answer: Value = client
+                    .json(target.place(&client).await?.request(&client, Method::POST, "/check"))
+                    .await?;
+                let results = answer["results"].as_array().map_or(&[][..], Vec::as_slice);
+                output.show(&answer, |_| {
+                    listing(
+                        results,
+                        &["outcome", "url", "detail"],
+                        "It has no destination that can be checked.",
+                    )
+                })
             }
             Action::Edit(edit) => {
                 let link = edit.run(&client).await?;
@@ -186,31 +205,16 @@ impl Links {
     }
 }
 
-impl List {
-    async fn run(self, client: &Client, output: Output) -> Result<()> {
-        let page = client.list("/links", &self, self.limit.get()).await?;
-        output.show(&page, |page| {
-            let fields = ["short_url", "state", "title", "tags", "url"];
-            let more = if page.next_cursor.is_some() {
-                "\nThere may be more: raise --limit, or use `firn export`."
-            } else {
-                ""
-            };
-            listing(&page.items, &fields, "No links found. Make one with `firn shorten URL`.") + more
-        })
-    }
-}
-
 impl Edit {
     async fn run(self, client: &Client) -> Result<Value> {
-        let mut body = self.fields.into_json()?;
+        let target = self.target.place(client).await?;
+        let mut body = self.fields.into_json(client, target.domain.as_deref(), &self.clear).await?;
         body.extend(self.url.map(|url| ("url".into(), url.into())));
-        body.extend(cleared(&self.clear));
         ensure!(
             !body.is_empty(),
             "say what to change, such as --url or --title; `firn links edit --help` lists the fields"
         );
-        let mut request = self.target.place(client).await?.request(client, Method::PATCH, "").json(&body);
+        let mut request = target.request(client, Method::PATCH, "").json(&body);
         if let Some(etag) = self.if_match {
             request = request.header("If-Match", etag);
         }
@@ -219,11 +223,6 @@ impl Edit {
 }
 
 fn history_rows(event: &Value) -> Vec<Vec<String>> {
-    let shown =
-        |value: &Value| Some(cell(value)).filter(|text| !text.is_empty()).unwrap_or_else(|| "(none)".into());
-    let change = |change: &Value| {
-        format!("{}: {} → {}", cell(&change["field"]), shown(&change["from"]), shown(&change["to"]))
-    };
     let mut lines: Vec<_> = event["changes"].as_array().into_iter().flatten().map(change).collect();
     if lines.is_empty() {
         lines.push(cell(&event["action"]));

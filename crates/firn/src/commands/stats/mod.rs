@@ -78,9 +78,11 @@ impl Stats {
             }
             let answer: Value =
                 client.json(client.get("/stats").query(&question).query(&[("limit", limit)])).await?;
-            let shown =
-                report::report(&serde_json::from_value(answer.clone())?, limit.unwrap_or(VALUES_SHOWN))
-                    + &conversions::section(&answer);
+            let shown = report::report(
+                &serde_json::from_value(answer.clone())?,
+                &serde_json::from_value(answer.clone())?,
+                limit.unwrap_or(VALUES_SHOWN),
+            ) + &conversions::section(&answer);
             return self.output.show(&answer, |answer| match answer.get("places_credit") {
                 Some(credit) => format!(
                     "{shown}\n\n{}",
@@ -146,7 +148,7 @@ impl Stats {
 }
 
 fn filter(text: &str) -> Result<(String, String), String> {
-    let names = Dimension::ALL.map(Dimension::name);
+    let names = [&Dimension::ALL.map(Dimension::name)[..], &["site"]].concat();
     let pair = text.split_once('=').filter(|(name, _)| names.contains(name));
     pair.map(|(name, value)| (name.into(), value.into())).ok_or_else(|| {
         format!("expected DIMENSION=VALUE, where the dimension is one of {}", names.join(", "))

@@ -10,7 +10,15 @@ const BAR_WIDTH: u64 = 40;
 /// JSON has every point.
 const POINTS_SHOWN: usize = 62;
 
-pub(super) fn report(stats: &firn_analytics::Stats, values: usize) -> String {
+/// A server of the first release sends neither.
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+pub(super) struct Patterns {
+    hours: Vec<Vec<u64>>,
+    referrer_sites: Vec<Share>,
+}
+
+pub(super) fn report(stats: &firn_analytics::Stats, patterns: &Patterns, values: usize) -> String {
     let imported = (stats.imported_clicks > 0).then_some(("Imported clicks", stats.imported_clicks));
     let totals = [("Clicks", stats.clicks), ("Visitors", stats.visitors), ("Bots", stats.bots)]
         .into_iter()
@@ -24,7 +32,16 @@ pub(super) fn report(stats: &firn_analytics::Stats, values: usize) -> String {
         let breakdowns = Dimension::ALL.into_iter().zip(stats.breakdowns.all());
         let telling = breakdowns
             .filter(|(dimension, shares)| shares.iter().any(|share| share.value != dimension.blank()));
-        parts.extend(telling.map(|(dimension, shares)| breakdown(dimension, shares, stats.clicks, values)));
+        parts.extend((!patterns.hours.is_empty()).then(|| week(&patterns.hours)));
+        for (dimension, shares) in telling {
+            if dimension == Dimension::Referrer
+                && !patterns.referrer_sites.is_empty()
+                && patterns.referrer_sites != shares
+            {
+                parts.push(breakdown("site", &patterns.referrer_sites, stats.clicks, values));
+            }
+            parts.push(breakdown(dimension.name(), shares, stats.clicks, values));
+        }
     }
     parts.join("\n\n")
 }
@@ -54,7 +71,17 @@ fn bar(clicks: u64, most: u64) -> String {
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }
 
-fn breakdown(dimension: Dimension, shares: &[Share], total: u64, values: usize) -> String {
+/// Two characters an hour, darker for more clicks.
+fn week(hours: &[Vec<u64>]) -> String {
+    let most = hours.iter().flatten().copied().max().unwrap_or(0).max(1);
+    let shade = |clicks: &u64| ["· ", "░░", "▒▒", "▓▓", "██"][(clicks * 4).div_ceil(most) as usize];
+    let days = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"].into_iter().zip(hours);
+    let rows = days
+        .map(|(day, hours)| vec![day.into(), count(hours.iter().sum()), hours.iter().map(shade).collect()]);
+    table(&["WEEKDAY", "CLICKS", "0h          6h          12h         18h"], rows)
+}
+
+fn breakdown(name: &str, shares: &[Share], total: u64, values: usize) -> String {
     let named = shares.iter().filter(|share| share.value != firn_core::stats::OTHER).take(values);
     let rest = total.saturating_sub(named.clone().map(|share| share.clicks).sum());
     let lines = named
@@ -63,5 +90,5 @@ fn breakdown(dimension: Dimension, shares: &[Share], total: u64, values: usize) 
     let row = |(value, clicks): (&str, u64)| {
         vec![value.into(), count(clicks), format!("{:.0}%", clicks as f64 * 100.0 / total as f64)]
     };
-    table(&[&dimension.name().to_uppercase(), "CLICKS", ""], lines.map(row))
+    table(&[&name.to_uppercase(), "CLICKS", ""], lines.map(row))
 }

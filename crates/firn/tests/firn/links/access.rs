@@ -27,6 +27,21 @@ const ROUTES: &[(&str, &str, Scope, Elsewhere)] = &[
     ("DELETE /links/{code}", "/links/none?domain=ours.example", Write, Refused),
     ("GET /links/{code}/history", "/links/docs/history?domain=ours.example", Read, Refused),
     ("GET /links/{code}/qr", "/links/docs/qr?domain=ours.example", Read, Refused),
+    ("POST /links/{code}/restore", "/links/docs/restore?domain=ours.example", Write, Refused),
+    ("POST /links/{code}/check", "/links/docs/check?domain=ours.example", Write, Refused),
+    ("POST /links/{code}/aliases", "/links/docs/aliases?domain=ours.example", Write, Refused),
+    (
+        "DELETE /links/{code}/aliases/{alias}",
+        "/links/docs/aliases/manual?domain=ours.example",
+        Write,
+        Refused,
+    ),
+    ("POST /replace", "/replace", Write, Refused),
+    ("POST /sheets", r#"/sheets?link={"domain":"ours.example"}"#, Write, Refused),
+    ("POST /images", "/images?domain=ours.example", Write, Refused),
+    ("GET /qr", "/qr?domain=ours.example", Read, Refused),
+    ("PUT /domains/{name}/logo", "/domains/ours.example/logo", Admin, Refused),
+    ("DELETE /domains/{name}/logo", "/domains/ours.example/logo", Admin, Refused),
     ("POST /bulk", "/bulk", Write, Served),
     ("GET /tags", "/tags", Read, Served),
     ("POST /tags", "/tags", Write, Refused),
@@ -112,8 +127,13 @@ const OPEN: &[&str] = &[
     "POST /stats/stripe",
 ];
 
-fn body_for(route: &str, click: &str) -> String {
-    match route {
+fn body_for(route: &str, click: &str) -> Vec<u8> {
+    let text = match route {
+        "POST /images" | "PUT /domains/{name}/logo" => return crate::marketing::picture(8, 8),
+        "POST /links/{code}/aliases" => json!({ "code": "manual" }).to_string(),
+        "POST /replace" => {
+            json!({ "old": "old.example", "new": "new.example", "domain": "ours.example" }).to_string()
+        }
         "POST /webhooks" => {
             json!({ "url": "http://127.0.0.1:1/", "events": ["link.created"], "disabled": true }).to_string()
         }
@@ -132,9 +152,10 @@ fn body_for(route: &str, click: &str) -> String {
         "PATCH /members/{id}" => json!({ "role": "viewer" }).to_string(),
         "POST /invitations" => json!({ "email": "new@example.com", "role": "viewer" }).to_string(),
         "PUT /block-lists/{name}" => "bad.example\n".into(),
-        "POST /import" => "https://example.com/imported\n".into(),
+        "POST /import" | "POST /sheets" => "https://example.com/imported\n".into(),
         _ => String::new(),
-    }
+    };
+    text.into()
 }
 
 #[tokio::test]
@@ -163,7 +184,8 @@ async fn every_route_has_a_row() {
 
 #[tokio::test]
 async fn every_route_admits_exactly_the_keys_that_it_should() {
-    let app = TestApp::on(Backend::Sqlite).flags(&["--outbound-allow", "127.0.0.1"]).start().await;
+    let flags = ["--outbound-allow", "127.0.0.1", "--trusted-proxies", "127.0.0.1"];
+    let app = TestApp::on(Backend::Sqlite).flags(&flags).start().await;
     for name in ["ours.example", "theirs.example"] {
         app.post("/domains", json!({ "name": name })).await.expect(201);
     }
@@ -181,7 +203,7 @@ async fn every_route_admits_exactly_the_keys_that_it_should() {
     let stranger =
         key(json!({ "name": "stranger", "scopes": ["admin"], "domains": ["theirs.example"] })).await;
 
-    for &(route, request, needed, elsewhere) in ROUTES {
+    for (place, &(route, request, needed, elsewhere)) in ROUTES.iter().enumerate() {
         let method: reqwest::Method = route.split(' ').next().unwrap().parse().unwrap();
         let status = async |api: &Api| {
             Answer::to(api.request(method.clone(), request).body(body_for(route, click))).await.status
@@ -189,7 +211,13 @@ async fn every_route_admits_exactly_the_keys_that_it_should() {
         let admitted = |status: u16| matches!(status, 200..300 | 404 | 409);
         let keyless = Answer::to(app.public(method.clone(), &format!("api/v1{request}"))).await;
         assert_eq!(keyless.expect_problem(401, "Authorization: Bearer").header("www-authenticate"), "Bearer");
-        assert_eq!(status(&app.with_key("wrong")).await, 401, "{route}");
+        // From an address each, since one address may try fewer wrong keys than there are routes.
+        let wrong = app.with_key("wrong").request(method.clone(), request);
+        assert_eq!(
+            Answer::to(wrong.header("x-forwarded-for", format!("192.0.2.{place}"))).await.status,
+            401,
+            "{route}"
+        );
         for (scope, api) in &scoped {
             let status = status(api).await;
             assert!(

@@ -11,7 +11,7 @@ mod keys;
 mod lifecycle;
 mod lists;
 mod once;
-mod qr;
+pub mod qr;
 mod search;
 mod warnings;
 

@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::json;
 
 /// What a scanner reads in a square of `width` pixels.
-fn scan(width: usize, is_dark: impl Fn(usize, usize) -> bool) -> String {
+pub fn scan(width: usize, is_dark: impl Fn(usize, usize) -> bool) -> String {
     let mut image = rqrr::PreparedImage::prepare_from_bitmap(width, width, is_dark);
     image.detect_grids()[0].decode().unwrap().1
 }

@@ -43,6 +43,21 @@ const CALLS: &[(&str, &str, &str)] = &[
     ("GET /links/{code}/history", "", ""),
     ("GET /links/{code}/qr", "", ""),
     ("POST /links/{code}/move", "", r#"{"workspace": "WORKSPACE"}"#),
+    ("GET /links", "deleted=true", ""),
+    ("GET /links", "sort=clicks", ""),
+    ("POST /links/{code}/restore", "", ""),
+    ("POST /links/{code}/check", "", ""),
+    ("POST /links/{code}/aliases", "", r#"{"code": "cN", "primary": true}"#),
+    ("DELETE /links/{code}/aliases/{alias}", "", ""),
+    ("POST /replace", "", r#"{"old": "example.com", "new": "example.org", "dry_run": true}"#),
+    ("POST /replace", "", r#"{"old": "example.com/ANY", "new": "example.com/MARK/moved"}"#),
+    ("POST /sheets", "", "name,url\nN,https://example.com/sheet\n"),
+    ("POST /images", "", ""),
+    ("GET /qr", "ids=ID", ""),
+    ("GET /qr", "tag=common", ""),
+    ("PUT /domains/{name}/logo", "", ""),
+    ("DELETE /domains/{name}/logo", "", ""),
+    ("POST /import", "update=true", "code,url,note,aliases\ncN,https://example.com/MARK,MARK,cN\n"),
     ("POST /bulk", "", r#"{"operations": [{"action": "edit", "code": "cN", "link": {"tags": ["MARK-N"]}}, {"action": "create", "link": {"url": "example.com/MARK", "code": "cN"}}]}"#),
     ("POST /import", "stream=all&details=true", "code,url,title\ncN,https://example.com/MARK,MARK\n,https://example.com/common,\n"),
     ("POST /import", "dry_run=true&domain=ANY.example", "code,url\ncN,https://example.com/other\n"),
@@ -209,6 +224,7 @@ impl World {
         let (own, (method, path)) = (self.random.random_range(0..3), route.split_once(' ').unwrap());
         let template = path
             .replace("{code}", "cN")
+            .replace("{alias}", "cN")
             .replace("{id}", "ID")
             .replace("{name}", "ANY.example")
             .replace("{delivery}", "e1");

@@ -189,4 +189,12 @@ async fn on_cql_people_and_workspaces_stay_off_until_the_upgrade_is_finished() {
     ] {
         app.post(path, body).await.expect_problem(409, "firn migrate --finish");
     }
+    app.shorten(json!({ "url": "example.com", "code": "plain" })).await;
+    for (path, body) in [
+        ("/links", json!({ "url": "example.com", "confirm": true })),
+        ("/links/plain/aliases", json!({ "code": "other" })),
+        ("/domains", json!({ "name": "go.example", "brand_name": "Go" })),
+    ] {
+        app.post(path, body).await.expect_problem(422, "firn migrate --finish");
+    }
 }

@@ -12,7 +12,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
 use crate::Result;
-use crate::links::{Cursor, url_hash};
+use crate::links::{Cursor, Only, url_hash};
 use crate::scylla::Cql;
 
 /// A minute here is 65.5 seconds, and a period 4,096 of them.
@@ -33,6 +33,7 @@ pub(super) enum List<'a> {
     Owner(&'a Workspace, Id),
     Url(&'a Destination),
     Tag(&'a Workspace, &'a str),
+    Only(&'a Workspace, Only),
 }
 
 impl<'a> List<'a> {
@@ -43,6 +44,8 @@ impl<'a> List<'a> {
         lists.dedup();
         lists.extend(link.owner.map(|owner| Self::Owner(workspace, owner)));
         lists.extend(link.tags.iter().map(|tag| Self::Tag(workspace, tag)));
+        let few = [Only::Deleted, Only::Dead].into_iter().filter(|only| only.admits(link));
+        lists.extend(few.map(|only| Self::Only(workspace, only)));
         if !link.deleted {
             lists.extend([Self::Domain(workspace, &link.domain), Self::Url(&link.url)]);
         }
@@ -58,6 +61,8 @@ impl<'a> List<'a> {
             Self::Owner(workspace, owner) => format!("owner:{workspace}/{owner}"),
             Self::Url(url) => format!("url:{:x}", url_hash(url)),
             Self::Tag(workspace, tag) => format!("tag:{}", workspace.index_tag(tag)),
+            Self::Only(workspace, Only::Deleted) => format!("deleted:{workspace}"),
+            Self::Only(workspace, Only::Dead) => format!("dead:{workspace}"),
         }
     }
 }

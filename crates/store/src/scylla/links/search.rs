@@ -26,6 +26,14 @@ impl CqlLinks {
     async fn source<'a>(&self, within: &'a Within, query: &'a LinkQuery) -> Result<Source<'a>> {
         let domain = if let Some([domain]) = query.domains.as_deref() { Some(domain) } else { None };
         let workspace = &within.workspace;
+        if let Some(only) = within.only {
+            let has_list = self.has_whole_indexes().await?;
+            return Ok(Source::List(if has_list {
+                List::Only(workspace, only)
+            } else {
+                List::Workspace(workspace)
+            }));
+        }
         if let Some(url) = &query.url {
             return Ok(if self.has_whole_indexes().await? {
                 Source::Url(url)

@@ -34,9 +34,8 @@ impl CqlLinks {
     async fn index_old_link(&self, link: &Link) -> Result<()> {
         self.settle_added_tags(&TagChange::creating(link)).await?;
         match link.deleted {
-            // The first release took a tombstone out of its tags' lists.
-            true if !link.tags.is_empty() => self.lists.enter(link, false).await,
-            true => Ok(()),
+            // The first release took a tombstone out of its tags' lists, and had no list of tombstones.
+            true => self.lists.enter(link, false).await,
             false => tokio::try_join!(self.enter_url(link), self.index.add(link)).map(drop),
         }
     }

@@ -5,7 +5,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::terms;
-use crate::links::{Cursor, LinkPage, LinkQuery, Within, url_hash};
+use crate::links::{Cursor, LinkPage, LinkQuery, Only, Within, url_hash};
 use crate::{Result, document};
 
 /// How many proposed links a page may turn down before it hands back a cursor.
@@ -61,7 +61,16 @@ fn narrowest_index(within: &Within, query: &LinkQuery) -> (&'static str, Value) 
     } else {
         None
     };
-    if let Some(url) = &query.url {
+    if within.only == Some(Only::Deleted) {
+        let select = r#"SELECT position, link FROM links INDEXED BY deleted_links
+                        WHERE instr(link, '"deleted"') AND workspace = ?2 AND position < ?3 ORDER BY position DESC"#;
+        (select, Value::Null)
+    } else if within.only == Some(Only::Dead) {
+        let select = r#"SELECT position, link FROM links INDEXED BY dead_links
+                        WHERE instr(link, '"dead_destinations"') AND workspace = ?2 AND position < ?3
+                        ORDER BY position DESC"#;
+        (select, Value::Null)
+    } else if let Some(url) = &query.url {
         let select = "SELECT position, link FROM links INDEXED BY links_by_url
                       WHERE url_hash = ?1 AND workspace = ?2 AND position < ?3 ORDER BY position DESC";
         (select, url_hash(url).into())

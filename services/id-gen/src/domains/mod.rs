@@ -1,9 +1,12 @@
 //! The operations on domains.
 
+mod identity;
+
 use std::sync::Arc;
 
+use bytes::Bytes;
 use firn_access::{Action, Actor, Denied, Resource};
-use firn_core::domain::{DomainRecord, HostName, OwnedDomain, Ownership};
+use firn_core::domain::{DomainRecord, HostName, Identity, OwnedDomain, Ownership};
 use firn_core::field::Field;
 use firn_core::workspace::WorkspaceRecord;
 use firn_core::{Domain, UnixMillis, Workspace};
@@ -12,12 +15,13 @@ use firn_store::Swap;
 use firn_store::links::LinkStore;
 use firn_store::registry::Registry;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::audit::{Audit, By};
 use crate::destinations::Destinations;
 use crate::error::{Failure, Invalid, from_failures};
+use crate::images::{self, Purpose};
 use crate::loops::Loops;
 
 /// Every process holds them all.
@@ -52,6 +56,21 @@ pub(crate) struct DomainFields {
     #[serde(default)]
     #[schema(value_type = Option<String>)]
     pub workspace: Field<String>,
+    /// Visitors' pages show it in place of the host.
+    #[serde(default)]
+    #[schema(value_type = Option<String>, max_length = 100)]
+    pub brand_name: Field<String>,
+    /// Served at `/.well-known/apple-app-site-association`.
+    #[serde(default)]
+    #[schema(value_type = Option<Object>)]
+    pub apple_app_site_association: Field<Value>,
+    /// Served at `/.well-known/assetlinks.json`.
+    #[serde(default)]
+    #[schema(value_type = Option<Vec<Object>>)]
+    pub asset_links: Field<Value>,
+    /// The name of an image that is stored.
+    #[serde(skip)]
+    pub logo: Field<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -141,6 +160,23 @@ impl Domains {
         self.write(actor, domain, "domain.edited", fields, |_| Ok(())).await
     }
 
+    /// `None` takes the logo off.
+    pub async fn set_logo(
+        &self,
+        actor: &Actor,
+        name: &str,
+        file: Option<Bytes>,
+    ) -> Result<DomainRecord, DomainError> {
+        self.directory.may(actor, Action::ManageDomains, &self.get(actor, name).await?.domain)?;
+        let logo = match file {
+            Some(file) => {
+                Field::Value(images::store::<DomainError>(&self.registry, actor, Purpose::Logo, file).await?)
+            }
+            None => Field::Null,
+        };
+        self.edit(actor, name, DomainFields { logo, ..DomainFields::default() }).await
+    }
+
     pub async fn remove(&self, actor: &Actor, name: &str) -> Result<(), DomainError> {
         let domain = self.get(actor, name).await?.domain;
         if domain == Domain::Default {
@@ -172,6 +208,12 @@ impl Domains {
             actor.may(Action::ManageDomains, Resource::Domain(&domain, &before))?;
             change(&mut new.record)?;
             self.apply(fields.clone(), &mut new.record)?;
+            identity::apply(fields.clone(), &mut new.identity)?;
+            if let Some(field) = identity::changes(&old.identity, &new.identity).next()
+                && self.registry.upgrade_is_unfinished().await?
+            {
+                return Err(Invalid::too_new(field).into());
+            }
             if let Some(workspace) = self.new_owner(actor, &fields.workspace, &before).await? {
                 let was_usable = revision.is_some() || domain == Domain::Default;
                 new.ownership = Some(Ownership { workspace, changed_hands: was_usable });
@@ -196,7 +238,8 @@ impl Domains {
         let (removed, created_at) = (*domain != Domain::Default, UnixMillis::now());
         let record = DomainRecord { domain: domain.clone(), created_at, removed, ..DomainRecord::default() };
         let own = Some(actor.workspace().clone()).filter(|workspace| removed && !workspace.is_default());
-        Ok(OwnedDomain { record, ownership: own.map(|workspace| Ownership::of(Some(workspace))) })
+        let ownership = own.map(|workspace| Ownership::of(Some(workspace)));
+        Ok(OwnedDomain { record, ownership, identity: Identity::default() })
     }
 
     /// `None` if it stays whose it is.
@@ -242,8 +285,8 @@ impl Domains {
             ("forward_not_found", old.record.forward_not_found != new.record.forward_not_found),
             ("workspace", before != after),
         ];
-        let fields: Vec<_> =
-            changed.into_iter().filter_map(|(field, differs)| differs.then_some(field)).collect();
+        let changed = changed.into_iter().filter_map(|(field, differs)| differs.then_some(field));
+        let fields: Vec<_> = changed.chain(identity::changes(&old.identity, &new.identity)).collect();
         let mut logs = Vec::from([before, after].map(Option::unwrap_or_default));
         logs.dedup();
         let (by, name) = (By::actor(actor), self.directory.domain_name(&new.record.domain));
