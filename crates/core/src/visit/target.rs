@@ -25,6 +25,8 @@ pub struct Target {
     pub forward_path: bool,
     /// Empty in the default workspace.
     counted_under: SmolStr,
+    /// Here and not in `conditional`, so that a site whose every link tracks conversions fits the cache as well.
+    token_key: Option<TokenKey>,
     /// Only if some visit may be answered differently from another.
     conditional: Option<Box<Link>>,
 }
@@ -60,13 +62,14 @@ impl From<Link> for Target {
             true => SmolStr::default(),
             false => link.workspace.part_of(&link.domain).as_stored().into(),
         };
+        let token_key = link.token_key.filter(|_| link.track_conversions);
         let is_plain = !(link.deleted || link.disabled)
             && link.starts_at.or(link.expires_at).is_none()
             && link.max_clicks.is_none()
             && link.fallback_url.is_none()
             && link.password_hash.is_none()
             && link.rules.is_empty()
-            && !(link.track_conversions || link.confirm)
+            && !link.confirm
             && link.template.is_none()
             && link.preview.is_empty();
         let (url, conditional) = if is_plain {
@@ -74,7 +77,7 @@ impl From<Link> for Target {
         } else {
             (link.url.clone(), Some(Box::new(Link { title: None, note: None, tags: Vec::new(), ..link })))
         };
-        Self { id, url, status, forward_query, forward_path, counted_under, conditional }
+        Self { id, url, status, forward_query, forward_path, counted_under, token_key, conditional }
     }
 }
 
@@ -96,7 +99,7 @@ impl Target {
     /// Only while the link tracks conversions.
     #[inline]
     pub fn token_key(&self) -> Option<&TokenKey> {
-        self.conditional.as_ref().filter(|link| link.track_conversions)?.token_key.as_ref()
+        self.token_key.as_ref()
     }
 
     /// Whether a visitor must press a button first.

@@ -1,3 +1,4 @@
+use firn_core::conversion::TokenKey;
 use firn_core::visit::{Closed, Visitor};
 use serde_json::json;
 
@@ -41,4 +42,13 @@ fn a_browser_may_keep_only_a_permanent_unguarded_redirect_and_not_past_its_expir
     ] {
         assert_eq!(target(fields.clone()).choose(at(NOW), Visitor::default).max_age, expected, "{fields}");
     }
+}
+
+#[test]
+fn a_link_that_tracks_conversions_takes_no_more_of_the_cache_than_a_plain_one() {
+    let key = [7; 16];
+    let [tracking, stopped] =
+        [true, false].map(|on| target(json!({ "track_conversions": on, "token_key": key })));
+    assert_eq!(tracking.heap_bytes(), target(json!({})).heap_bytes());
+    assert_eq!((tracking.token_key(), stopped.token_key()), (Some(&TokenKey(key)), None));
 }
