@@ -9,7 +9,7 @@ use firn_store::StoreError;
 use firn_store::links::LinkStore;
 use parking_lot::Mutex;
 
-/// A code never changes, but a link can move to another workspace.
+/// A link can move to another workspace, or show another of its codes. The code that it showed before still works.
 const REMEMBERED_FOR: Duration = Duration::from_secs(600);
 const MAX_REMEMBERED: usize = 200_000;
 const LINKS_A_READ: usize = 500;

@@ -1,13 +1,18 @@
 //! The feed of clicks, for programs that must have each one once.
 
+use std::convert::Infallible;
+
+use actix_web::body::{MessageBody, SizedStream};
 use actix_web::http::StatusCode;
 use actix_web::http::header::ContentType;
+use actix_web::web::Bytes;
 use actix_web::{HttpRequest, HttpResponse, web};
 use firn_api::{Problem, Query, SignedIn};
 use firn_core::UnixMillis;
 use firn_core::stats::Block;
 use firn_feed::{ClickWriter, Reader};
 use firn_store::clicks::{BadCursor, FeedPage};
+use futures_util::stream;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
@@ -17,6 +22,7 @@ use super::{REPORTS, Reports, given, refuse_unknown};
 
 const USUAL_LIMIT: usize = 1000;
 const MAX_LIMIT: usize = 100_000;
+const PIECE_BYTES: usize = 128 << 10;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -99,7 +105,14 @@ pub(super) async fn read_feed(
         body
     });
     let body = writing.await.map_err(|error| Problem::internal(&error))?;
-    Ok(reading.response().content_type(ContentType::json()).body(body))
+    Ok(reading.response().content_type(ContentType::json()).body(in_pieces(body.into())))
+}
+
+/// actix-web copies each piece into its write buffer, so a page in one piece would be held twice.
+fn in_pieces(body: Bytes) -> impl MessageBody {
+    let length = body.len();
+    let piece = move |start| Ok::<_, Infallible>(body.slice(start..length.min(start + PIECE_BYTES)));
+    SizedStream::new(length as u64, stream::iter((0..length).step_by(PIECE_BYTES).map(piece)))
 }
 
 fn refusal(error: BadCursor) -> Problem {
