@@ -129,6 +129,11 @@ impl Snapshot {
         &self.owners
     }
 
+    /// A domain that was added, and has not been removed since.
+    pub fn registered(&self, name: &str) -> Option<&DomainRecord> {
+        self.domains.get(name).filter(|record| !record.removed)
+    }
+
     pub fn identity(&self, domain: &Domain) -> Arc<Identity> {
         self.identities.get(domain).cloned().unwrap_or_default()
     }

@@ -108,8 +108,7 @@ impl Certificates {
 
     fn is_wanted(&self, name: &str) -> bool {
         name == self.directory.public_url().host()
-            || shared_by(name).is_none()
-                && self.directory.snapshot().domains.get(name).is_some_and(|record| !record.removed)
+            || shared_by(name).is_none() && self.directory.snapshot().registered(name).is_some()
     }
 }
 

@@ -111,7 +111,7 @@ impl Domains {
         let snapshot = self.directory.snapshot();
         let record = match name.parse().ok().and_then(|name| self.directory.find_domain(&name)) {
             Some(Domain::Default) => Some(&snapshot.default_domain),
-            Some(Domain::Named(name)) => snapshot.domains.get(&name).filter(|record| !record.removed),
+            Some(Domain::Named(name)) => snapshot.registered(name.as_str()),
             None => None,
         };
         match record

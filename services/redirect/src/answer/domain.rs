@@ -52,7 +52,7 @@ impl Worker {
     pub(super) fn is_registered(&self, query: &str) -> HttpResponse {
         let directory = &self.shared.context.directory;
         let name = query.split('&').find_map(|pair| pair.strip_prefix("domain=")).unwrap_or_default();
-        let is_in_use = directory.snapshot().domains.get(name).is_some_and(|record| !record.removed);
+        let is_in_use = directory.snapshot().registered(name).is_some();
         let status = if is_in_use || name == directory.public_url().host() {
             StatusCode::OK
         } else {
