@@ -18,7 +18,7 @@ pub use auth::{SignedIn, Stranger};
 pub use description::describe;
 pub use firn_core::field::Field;
 pub use input::{Json, MAX_JSON_BYTES, Query, announced_length, authority_of, from_value, read_body};
-pub use observe::LOG_CONTEXT;
+pub use observe::{LOG_CONTEXT, OverTls};
 pub use page::{Limit, Page};
 pub use problem::{Problem, ProblemBody};
 pub use routes::Routes;

@@ -30,6 +30,9 @@ static DURATION: LazyLock<Histogram<f64>> = LazyLock::new(|| {
         .build()
 });
 
+/// As an application's data, it says that its requests come over TLS.
+pub struct OverTls;
+
 /// Wraps everything below `/api/v1`.
 pub(crate) async fn observe_request(
     request: ServiceRequest,
@@ -37,7 +40,8 @@ pub(crate) async fn observe_request(
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
     let started = Instant::now();
     let method = known(request.method());
-    let scheme = if request.app_config().secure() { "https" } else { "http" };
+    let is_secure = request.app_config().secure() || request.app_data::<OverTls>().is_some();
+    let scheme = if is_secure { "https" } else { "http" };
     let route = request.match_pattern().unwrap_or_else(|| "/api/v1".into());
     let span = tracing::info_span!(
         "request",

@@ -8,6 +8,7 @@ pub mod geo;
 pub mod health;
 mod http;
 pub mod https;
+mod memory;
 mod port;
 mod program;
 pub mod region;

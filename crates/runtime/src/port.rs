@@ -27,6 +27,8 @@ impl Port {
                 rustix::net::sockopt::set_ipv6_v6only(&socket, false)?;
             }
             socket.set_reuseaddr(cfg!(unix))?;
+            // Each connection inherits it.
+            socket.set_nodelay(true)?;
             socket.bind(wanted)?;
             io::Result::Ok(Self {
                 socket: socket.as_fd().try_clone_to_owned()?,

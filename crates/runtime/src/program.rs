@@ -23,7 +23,7 @@ use crate::https::HttpsSettings;
 use crate::port::Port;
 use crate::settings::ServerSettings;
 use crate::telemetry::Telemetry;
-use crate::{Context, Service, Tasks, admin_key, backends, data_folder, http};
+use crate::{Context, Service, Tasks, admin_key, backends, data_folder, http, memory};
 
 const BRIEF_WAIT: Duration = Duration::from_secs(15);
 /// How long a start that can do without the broker may go on after SIGTERM, so that its services can drain.
@@ -86,9 +86,7 @@ fn run_any(
     https: Option<&HttpsSettings>,
     start: impl AsyncFnOnce(&Context) -> Result<Vec<Arc<dyn Service>>>,
 ) -> Result<()> {
-    // The allocator asks for huge pages, which hold half as much memory again as is in use.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    memory::hold_little();
     // An error only says that it is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let telemetry = Telemetry::start(program.name, &program.settings.telemetry)?;
@@ -169,7 +167,7 @@ async fn live(
         stand_by.stop(true).await;
     }
     let https = secure.as_ref().map(|(https, _)| https.clone());
-    let server = launch(&tasks, http::services(port.open()?, secure, &context, &services)?);
+    let server = http::services(port.open()?, secure, &context, &services)?;
     // Or it would go on taking connections after the server has stopped.
     drop(port);
     https.inspect(|https| https.begin_ordering(&context));
@@ -188,7 +186,7 @@ async fn live(
     tell_systemd(NotifyState::Stopping);
     health.begin_draining();
     sleep(settings.drain_delay).await;
-    server.stop(true).await;
+    server.stop().await;
     for service in &services {
         service.drain().await;
     }

@@ -1,7 +1,7 @@
 //! Ends work that nobody may have any more: its client has hung up, or its key was revoked.
 
 use std::any::Any;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,33 +16,36 @@ use crate::auth::Caller;
 /// A client may close its sending side and still await the answer, and gets it if it comes sooner than this.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
-/// A copy of a connection's descriptor. actix lets a handler run on when the client closes, so the socket is asked.
+/// Tells whether a connection's client has hung up. actix lets a handler run on when it has, so the socket is asked.
 #[derive(Clone)]
-struct Socket(Rc<OwnedFd>);
+struct Probe(Rc<dyn Fn() -> bool>);
 
-/// For `HttpServer::on_connect`.
+/// For `HttpServer::on_connect`. It keeps a copy of the connection's descriptor.
 pub fn note_socket(connection: &dyn Any, data: &mut Extensions) {
     let stream = connection.downcast_ref::<tokio::net::TcpStream>();
     if let Some(copy) = stream.and_then(|stream| stream.as_fd().try_clone_to_owned().ok()) {
-        data.insert(Socket(Rc::new(copy)));
+        note_connection(move || has_hung_up(&copy), data);
     }
 }
 
-impl Socket {
-    fn has_hung_up(&self) -> bool {
-        matches!(recv(&self.0, &mut [0; 1], RecvFlags::PEEK | RecvFlags::DONTWAIT), Ok((_, 0)))
-    }
+/// [`note_socket`], for a server that can reach the socket itself.
+pub fn note_connection(has_hung_up: impl Fn() -> bool + 'static, data: &mut Extensions) {
+    data.insert(Probe(Rc::new(has_hung_up)));
+}
+
+pub fn has_hung_up(socket: impl AsFd) -> bool {
+    matches!(recv(socket, &mut [0; 1], RecvFlags::PEEK | RecvFlags::DONTWAIT), Ok((_, 0)))
 }
 
 /// It holds no part of the request, which actix must own alone while it routes.
 pub(super) struct Watch {
-    socket: Option<Socket>,
+    probe: Option<Probe>,
     caller: Option<Caller>,
 }
 
 impl Watch {
     pub fn over(request: &HttpRequest) -> Self {
-        Self { socket: request.conn_data().cloned(), caller: request.extensions().get().cloned() }
+        Self { probe: request.conn_data().cloned(), caller: request.extensions().get().cloned() }
     }
 
     pub async fn until_abandoned(&self) -> Problem {
@@ -51,7 +54,7 @@ impl Watch {
             if let Err(problem) = self.check_key() {
                 return problem;
             }
-            if self.socket.as_ref().is_some_and(Socket::has_hung_up) {
+            if self.probe.as_ref().is_some_and(|probe| probe.0()) {
                 return Problem::new(
                     StatusCode::REQUEST_TIMEOUT,
                     "hung_up",

@@ -19,7 +19,7 @@ use firn_core::Id;
 use parking_lot::Mutex;
 
 use self::abandoned::Watch;
-pub use self::abandoned::{note_socket, unless_abandoned};
+pub use self::abandoned::{has_hung_up, note_connection, note_socket, unless_abandoned};
 use self::places::{Place, Places};
 use crate::Problem;
 use crate::auth::{Caller, Stranger, is_revoking};

@@ -6,17 +6,28 @@ use std::sync::Arc;
 
 use actix_http::Request;
 use actix_service::{Service, ServiceFactory, apply_fn_factory};
-use actix_web::dev::{AppConfig, RequestHead, ServiceRequest, ServiceResponse};
+use actix_web::dev::{AppConfig, Payload, RequestHead, ServiceRequest, ServiceResponse};
+use actix_web::http::ConnectionType;
 use actix_web::{Error, HttpResponse};
-use futures_util::TryFutureExt;
 use futures_util::future::{Either, LocalBoxFuture};
+use futures_util::{FutureExt, TryFutureExt};
 
+use super::socket::Socket;
 use crate::health::Health;
 
 /// One HTTP worker's answers to visitors.
 pub trait Visits {
     /// It sees every request before any route does, so it must leave their paths alone.
     fn answer_at_once(&self, request: &RequestHead) -> Option<HttpResponse>;
+
+    /// Takes a request that has to wait, if no route could be meant by its path.
+    #[expect(clippy::result_large_err, reason = "the request is handed back")]
+    fn answer_past_routes(
+        self: Rc<Self>,
+        request: Request,
+    ) -> Result<LocalBoxFuture<'static, HttpResponse>, Request> {
+        Err(request)
+    }
 
     fn answer(self: Rc<Self>, request: ServiceRequest) -> LocalBoxFuture<'static, ServiceResponse>;
 }
@@ -31,14 +42,28 @@ pub(super) fn ahead_of(
     >,
     visits: Option<Rc<dyn Visits>>,
     health: Arc<Health>,
+    keeps_connections: bool,
 ) -> impl ServiceFactory<Request, Config = AppConfig, Response = HttpResponse, Error = Error, InitError = ()>
 {
-    apply_fn_factory(routes, move |request: Request, routes| {
+    apply_fn_factory(routes, move |mut request: Request, routes| {
         // While the server drains, a route may decline the request.
-        let visits = visits.as_ref().filter(|_| !health.is_draining());
-        match visits.and_then(|visits| visits.answer_at_once(request.head())) {
-            Some(response) => Either::Left(ready(Ok(response))),
-            None => Either::Right(routes.call(request).map_ok(HttpResponse::from)),
-        }
+        let unanswered = match visits.as_ref().filter(|_| !health.is_draining()) {
+            Some(visits) => match visits.answer_at_once(request.head()) {
+                Some(response) => {
+                    let closes =
+                        !keeps_connections || request.head().connection_type() == ConnectionType::Close;
+                    if closes && matches!(request.payload(), Payload::None) {
+                        Socket::closes_after(&request);
+                    }
+                    return Either::Left(ready(Ok(response)));
+                }
+                None => visits.clone().answer_past_routes(request),
+            },
+            None => Err(request),
+        };
+        Either::Right(match unanswered {
+            Ok(answering) => Either::Left(answering.map(Ok)),
+            Err(request) => Either::Right(routes.call(request).map_ok(HttpResponse::from)),
+        })
     })
 }

@@ -23,6 +23,7 @@ use crate::visit::Visit;
 use crate::worker::Worker;
 
 impl Worker {
+    /// The rare answers are boxed, or every cache miss would copy their state around.
     pub async fn answer_any(&self, request: &RequestHead, body: Payload) -> HttpResponse {
         let context = &self.shared.context;
         let record =
@@ -35,7 +36,7 @@ impl Worker {
                 .error_response();
         }
         if let Some(name) = path.strip_prefix(IMAGES_PATH).filter(|_| visit.only_reads()) {
-            return self.image(&visit, name).await;
+            return Box::pin(self.image(&visit, name)).await;
         }
         let opened = path.strip_prefix("-/open/").filter(|_| visit.method() == Method::POST);
         let visit = if opened.is_some() { visit.by_app(&mut buffer) } else { visit };
@@ -47,7 +48,7 @@ impl Worker {
             "" => self.answer_root(&visit, &record),
             "-/registered" => self.is_registered(visit.query()),
             _ => match path.strip_prefix("-/preview/") {
-                Some(path) => self.preview(&visit, path).await,
+                Some(path) => Box::pin(self.preview(&visit, path)).await,
                 None => self.file(&visit).unwrap_or_else(|| self.notice(&visit, Notice::Unknown)),
             },
         }
@@ -64,7 +65,7 @@ impl Worker {
         let unguarded = self.answer_unguarded(&visit, &link, rest, &self.shared.context.directory.snapshot());
         match unguarded {
             Some(response) => response,
-            None => self.answer_guarded(&visit, &link, rest, body).await,
+            None => Box::pin(self.answer_guarded(&visit, &link, rest, body)).await,
         }
     }
 

@@ -4,8 +4,10 @@
 use std::rc::Rc;
 use std::time::Instant;
 
+use actix_http::Request;
 use actix_web::HttpResponse;
 use actix_web::dev::{RequestHead, ServiceRequest, ServiceResponse};
+use firn_core::code::RESERVED;
 use firn_core::compatible::CompatibleApi;
 use firn_runtime::Visits;
 use futures_util::future::LocalBoxFuture;
@@ -36,6 +38,29 @@ impl Visits for Worker {
         self.tally.looked_up(true);
         self.tally.answered(response.status(), began);
         Some(response)
+    }
+
+    fn answer_past_routes(
+        self: Rc<Self>,
+        mut request: Request,
+    ) -> Result<LocalBoxFuture<'static, HttpResponse>, Request> {
+        let path = path_of(request.head());
+        let is_word = !path.is_empty()
+            && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        if !is_word
+            || RESERVED.contains(&path)
+            || CompatibleApi::at(path).is_some()
+            || self.tally.is_trace_due()
+        {
+            return Err(request);
+        }
+        self.tally.begin();
+        let (began, body) = (Instant::now(), request.take_payload());
+        Ok(Box::pin(async move {
+            let response = self.answer_any(request.head(), body).await;
+            self.tally.answered(response.status(), began);
+            response
+        }))
     }
 
     fn answer(self: Rc<Self>, request: ServiceRequest) -> LocalBoxFuture<'static, ServiceResponse> {

@@ -71,7 +71,7 @@ impl Journal {
                 let age = if tended.is_stalled.load(Relaxed) { SEAL_AFTER_WHEN_STALLED } else { SEAL_AFTER };
                 let journal = tended.clone();
                 if journal.lanes().iter().any(|lane| lane.needs_tending(age)) {
-                    tokio::task::spawn_blocking(move || journal.tend(age)).await?;
+                    firn_pace::in_background(move || journal.tend(age)).await?;
                 }
             }
         });

@@ -12,7 +12,7 @@ use super::{Click, format};
 
 /// Small, because mapped pages count as memory and a segment travels as one message.
 pub const SEGMENT_BYTES: u64 = 1 << 20;
-const PIECE_BYTES: usize = 32 << 10;
+const PIECE_BYTES: usize = 128 << 10;
 
 pub struct Segment {
     map: MmapMut,
@@ -29,8 +29,8 @@ impl Segment {
             Ok(()) | Err(Errno::OPNOTSUPP) => {}
             Err(error) => return Err(error.into()),
         }
-        // This puts its pages in memory, which spares the worker most of a fault every twenty clicks. In pieces, since
-        // ext4 keeps a write's pages together and walks all of them at each fault.
+        // This puts its pages in memory. In pieces, since ext4 keeps a write's pages together and walks all of them at
+        // each fault.
         let zeros = [0; PIECE_BYTES];
         (0..SEGMENT_BYTES).step_by(PIECE_BYTES).try_for_each(|_| file.write_all(&zeros))?;
         #[expect(unsafe_code, reason = "a mapping is what spares each click a system call")]
@@ -38,6 +38,9 @@ impl Segment {
         // file and holds its lock, no Firn process touches a segment that it has not locked, and `seal` unmaps it
         // before cutting it.
         let mut map = unsafe { MmapMut::map_mut(&file) }?;
+        // Spares the worker a fault every twenty clicks, on Linux 5.14 or later.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::PopulateWrite);
         map[..format::HEADER_BYTES].copy_from_slice(&format::header());
         Ok(Self { map, file, path, used: format::HEADER_BYTES })
     }

@@ -9,8 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use firn_bus::BusError;
 use firn_core::error::causes;
+use firn_pace::in_background;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::task::spawn_blocking;
 
 use super::Journal;
 use super::format::{self, BatchId, Contents};
@@ -56,7 +56,7 @@ impl Journal {
         let _turn = self.shipping.lock().await;
         let journal = self.clone();
         let segments =
-            spawn_blocking(move || journal.folder.list()).await?.context("cannot list the journal")?;
+            in_background(move || journal.folder.list()).await?.context("cannot list the journal")?;
         let shipments = stream::iter(segments).map(|id| self.clone().ship(id)).buffer_unordered(AT_ONCE);
         shipments.try_fold(None, async |earlier: Option<io::Error>, this| Ok(earlier.or(this.err()))).await
     }
@@ -68,7 +68,7 @@ impl Journal {
             let claimed = journal.folder.claim(id)?;
             Ok(claimed.map(|(segment, bytes)| (segment, format::read(id, bytes))))
         };
-        let (segment, contents) = match firn_pace::in_background(read).await? {
+        let (segment, contents) = match in_background(read).await? {
             Ok(Some(claimed)) => claimed,
             other => return Ok(other.map(drop)),
         };
@@ -96,6 +96,6 @@ impl Journal {
         }
         let finish =
             move || if refusal.is_some() { segment.set_aside() } else { self.folder.delete(segment) };
-        Ok(spawn_blocking(finish).await?)
+        Ok(in_background(finish).await?)
     }
 }

@@ -119,7 +119,7 @@ async fn a_visit_that_arrives_during_a_pause_is_answered_afterwards() {
     let code = app.shorten(json!({ "url": "https://example.com/" })).await;
     let mut visitor = std::net::TcpStream::connect(app.base.trim_start_matches("http://")).unwrap();
     // Long enough for the server to accept the connection, and then for actix's own limit to pass.
-    std::thread::sleep(std::time::Duration::from_millis(500));
+    std::thread::sleep(std::time::Duration::from_secs(2));
     app.process.signal(Signal::STOP);
     std::thread::sleep(std::time::Duration::from_secs(6));
     write!(visitor, "GET /{code} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();

@@ -2,6 +2,7 @@
 
 mod admin_key;
 mod config;
+mod connections;
 mod description;
 mod fairness;
 mod lifetime;
