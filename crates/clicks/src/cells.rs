@@ -1,7 +1,6 @@
 //! The pages of a run of rollups hold cells, each a key and a value. Two values under one key can always be added.
 
 use std::ops::Range;
-use std::panic::resume_unwind;
 
 use firn_core::UnixMillis;
 use firn_core::stats::Quarter;
@@ -12,14 +11,13 @@ use crate::job::Job;
 use crate::key::{Key, Scope};
 use crate::manifest::Run;
 use crate::pages::{PAGES_A_READ, Place, RunWriter};
+use crate::parallel::sum_in_parallel;
 use crate::tables::RunId;
 use crate::wanted::Wanted;
 use crate::worker::Worker;
 
 /// Before compression. A page ends with the cell that passes it.
 const PAGE_BYTES: usize = 32 << 10;
-/// For one report. While one waits for its pages, another adds its own up.
-const MAX_THREADS: usize = 4;
 
 pub(crate) struct CellWriter<'j, 'w> {
     run: RunWriter<'j, 'w>,
@@ -96,21 +94,8 @@ impl Worker {
         add: impl Fn(&mut S, Key, &[u8]) -> Result<(), Malformed> + Sync,
     ) -> Result<Vec<S>> {
         let plan = self.plan(runs, plan)?;
-        let threads = (plan.pages.len() / PAGES_A_READ).clamp(1, MAX_THREADS);
-        // In a fixed order, so that the same report gives the same answer even where rare values are dropped.
-        let share = |thread| {
-            let mut sum = S::default();
-            for pages in plan.pages.chunks(PAGES_A_READ).skip(thread).step_by(threads) {
-                self.visit_cells(&plan, pages, |key, value| add(&mut sum, key, value))?;
-            }
-            Ok(sum)
-        };
-        std::thread::scope(|scope| {
-            let others: Vec<_> = (1..threads).map(|thread| scope.spawn(move || share(thread))).collect();
-            let own = share(0);
-            let others =
-                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            [own].into_iter().chain(others).collect()
+        sum_in_parallel(&plan.pages, PAGES_A_READ, |sum, pages| {
+            self.visit_cells(&plan, pages, |key, value| add(sum, key, value))
         })
     }
 

@@ -52,7 +52,9 @@ impl Engine {
     }
 
     pub async fn record(&self, batch: Batch) -> Result<bool> {
-        let (writer, batch) = (self.writer(Shard::of_batch(batch.id)).await?, Packed::new(batch));
+        let writer = self.writer(Shard::of_batch(batch.id)).await?;
+        let packing = firn_pace::in_background(move || Packed::new(batch));
+        let batch = packing.await.map_err(|error| crate::Error::Unconfirmed(error.into()))?;
         let entry = || async {
             let counted = writer.tables.counted(batch.id).await?;
             Ok((counted < batch.length).then(|| batch.entry(counted)))

@@ -5,6 +5,7 @@ use std::ops::Range;
 use firn_core::UnixMillis;
 use firn_core::stats::wire::Put;
 use firn_core::stats::{Block, Kind, Quarter, Row, Tally};
+use firn_pace::stepped;
 
 use crate::Result;
 use crate::cells::{CellWriter, Count, Counts};
@@ -100,7 +101,7 @@ struct Member {
 fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Option<Run>> {
     let mut domains = DomainScopes::default();
     let mut members = Vec::with_capacity(block.rows.len() * 2);
-    let rows = || block.rows.iter().zip(0..);
+    let rows = || block.rows.iter().map(stepped).zip(0..);
     let member = |scope, row: &Row, number| Member { scope, quarter: row.quarter(), row: number };
     let on_links = rows().filter(|(row, _)| row.kind != Kind::Miss && !view.is_purged(row.link));
     members.extend(on_links.map(|(row, number)| member(row.link.get(), row, number)));
@@ -109,10 +110,10 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
         let domain = domains.of(block, row);
         member(if row.kind == Kind::Miss { miss_scope(domain) } else { domain }, row, number)
     }));
-    members[of_links..].sort_unstable_by_key(|member| (member.scope, member.quarter));
+    members[of_links..].sort_unstable_by_key(|member| stepped((member.scope, member.quarter)));
 
     let times = manifest::span(rows().map(|(row, _)| row.at));
-    let row = |member: &Member| -> &Row { &block.rows[member.row as usize] };
+    let row = |member: &Member| -> &Row { stepped(&block.rows[member.row as usize]) };
     let (mut writer, mut value) = (CellWriter::new(job)?, Vec::new());
     let mut tally = Tally::default();
     for family in Family::ROLLUPS.into_iter().filter(|&family| family <= manifest::coarsest_for(times)) {
@@ -161,6 +162,6 @@ fn cells(family: Family, members: &[Member]) -> Vec<(Key, Range<usize>)> {
         cells.push((Key::new(family, first.scope, first.quarter), start..end));
         start = end;
     }
-    cells.sort_unstable_by_key(|(key, _)| *key);
+    cells.sort_unstable_by_key(|(key, _)| stepped(*key));
     cells
 }

@@ -151,6 +151,7 @@ impl Inbox {
 
     pub fn blocks(&self) -> impl Iterator<Item = Result<Block>> {
         self.blocks.iter().map(|(packed, skip)| {
+            firn_pace::give_way();
             let mut block = Block::decode(packed)?;
             block.rows.drain(..block.rows.len().min(*skip));
             Ok(block)

@@ -25,6 +25,7 @@ mod manifest;
 mod merge;
 mod metrics;
 mod pages;
+mod parallel;
 mod pins;
 mod purges;
 mod ranking;

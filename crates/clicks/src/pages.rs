@@ -63,6 +63,7 @@ impl<'j, 'w> RunWriter<'j, 'w> {
     }
 
     fn put(&mut self, page: Vec<u8>) -> Result<()> {
+        firn_pace::give_way();
         self.unwritten.push((self.next_page, page));
         self.next_page += 1;
         if self.next_page.is_multiple_of(PAGES_A_WRITE) { self.flush() } else { Ok(()) }
@@ -168,7 +169,7 @@ fn in_groups<'a>(
     size: usize,
     fetch: impl Fn(&[Place]) -> Result<Vec<Option<Bytes>>> + 'a,
 ) -> impl Iterator<Item = Result<(Place, Bytes)>> + 'a {
-    (0..pages.len()).step_by(size).flat_map(move |start| {
+    let found = (0..pages.len()).step_by(size).flat_map(move |start| {
         let places = &pages[start..pages.len().min(start + size)];
         match fetch(places) {
             Ok(found) => {
@@ -176,5 +177,6 @@ fn in_groups<'a>(
             }
             Err(error) => vec![Err(error)],
         }
-    })
+    });
+    found.inspect(|_| firn_pace::give_way())
 }

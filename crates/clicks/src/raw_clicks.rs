@@ -7,14 +7,16 @@ use std::ops::Range;
 
 use firn_core::UnixMillis;
 use firn_core::stats::{Block, Kind, Quarter, Row};
+use firn_pace::stepped;
 
 use crate::Result;
 use crate::job::Job;
 use crate::key::{Family, Key};
 use crate::manifest::{self, Flushes, Manifest, Run};
 use crate::pages::RunWriter;
+use crate::parallel::sum_in_parallel;
 use crate::raw_page::RawPage;
-use crate::view::View;
+use crate::view::{Selection, View};
 use crate::wanted::Wanted;
 use crate::worker::Worker;
 use crate::{Position, Question};
@@ -22,13 +24,14 @@ use crate::{Position, Question};
 /// A run of this weight is merged no further.
 pub(crate) const FULL_RUN: u64 = 1 << 16;
 const ROWS_A_PAGE: usize = 2048;
+const RUNS_A_READ: usize = 4;
 
 /// By link and time. Answers with where each row was before. Sorting small keys and then moving each row once is quicker
 /// than sorting the rows.
 pub(crate) fn sort(block: &mut Block) -> Vec<u32> {
     let keys = block.rows.iter().zip(0u32..).map(|(row, place)| (row.link, row.at, place));
     let mut order: Vec<_> = keys.collect();
-    order.sort_unstable();
+    order.sort_unstable_by(|a, b| stepped(a.cmp(b)));
     let origins = order.iter().map(|&(.., place)| place).collect();
     // Each place holds the number of the row that belongs there, and then its own.
     for start in 0..order.len() {
@@ -38,7 +41,7 @@ pub(crate) fn sort(block: &mut Block) -> Vec<u32> {
             if from == start {
                 break;
             }
-            block.rows[to] = block.rows[from];
+            block.rows[to] = stepped(block.rows[from]);
             to = from;
         }
         block.rows[to] = first;
@@ -50,7 +53,7 @@ pub(crate) fn sort(block: &mut Block) -> Vec<u32> {
 pub(crate) fn write(job: &mut Job<'_>, block: &Block, flush_of: impl Fn(u32) -> i64) -> Result<Vec<Run>> {
     let mut days = BTreeMap::<u32, Vec<u32>>::new();
     for (row, number) in block.rows.iter().zip(0..) {
-        days.entry(row.quarter().day()).or_default().push(number);
+        days.entry(stepped(row.quarter().day())).or_default().push(number);
     }
     let (mut runs, row) = (Vec::new(), |number: u32| &block.rows[number as usize]);
     for numbers in days.values() {
@@ -128,25 +131,17 @@ impl View<'_> {
         newest_wanted: Option<UnixMillis>,
         mut visit: impl FnMut(&Block) -> Result<Option<UnixMillis>>,
     ) -> Result<()> {
-        let (selection, mut question) = (self.select(&question.subject), question.clone());
-        // Shards expire one after another, and an answer must not hold a part of a day.
-        let first_day = self.shards.iter().map(|shard| shard.manifest.first_day).max().unwrap_or(0);
-        question.range.start = question.range.start.max(Quarter::first_of_day(first_day));
+        let (selection, mut question) = (self.select(&question.subject), self.within_retention(question));
         if let Some(newest) = newest_wanted {
             question.range.end = question.range.end.min(Quarter(Quarter::of(newest).0 + 1));
         }
-        let mut offer = |mut block: Block| {
-            selection.narrow(&mut block, &question);
-            block.rows.retain(|row| !self.is_purged(row.link));
-            visit(&block)
-        };
+        let mut offer = |block| visit(&self.narrowed(block, &selection, &question));
         let mut oldest_wanted = None;
         for block in self.unflushed() {
             oldest_wanted = offer(block?)?;
         }
         let wanted = [Wanted::new(Family::RawClicks, &selection.links, &question.range)];
-        let days = self.shards.iter().flat_map(|shard| shard.manifest.days(&question.range));
-        for day in days.collect::<BTreeSet<_>>().into_iter().rev() {
+        for day in self.days(&question.range).into_iter().rev() {
             if oldest_wanted >= Some(Quarter::first_of_day(day + 1).start()) {
                 break;
             }
@@ -164,6 +159,47 @@ impl View<'_> {
             }
         }
         Ok(())
+    }
+
+    /// [`View::each_raw_click`] in no order, and on several threads if there are many runs.
+    pub fn sum_raw_clicks<S: Default + Send>(
+        &self,
+        question: &Question,
+        add: impl Fn(&mut S, &Block) -> Result<()> + Sync,
+    ) -> Result<Vec<S>> {
+        let (selection, question) = (self.select(&question.subject), self.within_retention(question));
+        let add = |sum: &mut S, block| add(sum, &self.narrowed(block, &selection, &question));
+        let mut runs = Vec::new();
+        for day in self.days(&question.range) {
+            runs.extend(self.runs_of_day(day)?.into_iter().filter(|run| run.overlaps(&question.range)));
+        }
+        let wanted = [Wanted::new(Family::RawClicks, &selection.links, &question.range)];
+        let mut sums = sum_in_parallel(&runs, RUNS_A_READ, |sum, runs| {
+            self.worker.prefetch_indexes(runs.iter())?;
+            let pages = runs.iter().map(|run| self.worker.pages_with(run, &wanted));
+            let pages = pages.collect::<Result<Vec<_>>>()?.concat();
+            self.worker.read(pages).try_for_each(|page| add(sum, Block::decode(&page?.1)?))
+        })?;
+        self.unflushed().try_for_each(|block| add(&mut sums[0], block?))?;
+        Ok(sums)
+    }
+
+    /// Shards expire one after another, and an answer must not hold a part of a day.
+    fn within_retention(&self, question: &Question) -> Question {
+        let first_day = self.shards.iter().map(|shard| shard.manifest.first_day).max().unwrap_or(0);
+        let mut question = question.clone();
+        question.range.start = question.range.start.max(Quarter::first_of_day(first_day));
+        question
+    }
+
+    fn narrowed(&self, mut block: Block, selection: &Selection, question: &Question) -> Block {
+        selection.narrow(&mut block, question);
+        block.rows.retain(|row| !self.is_purged(row.link));
+        block
+    }
+
+    fn days(&self, range: &Range<Quarter>) -> BTreeSet<u32> {
+        self.shards.iter().flat_map(|shard| shard.manifest.days(range)).collect()
     }
 
     /// Those of all shards, newest first.

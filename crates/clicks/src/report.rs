@@ -25,7 +25,8 @@ impl View<'_> {
                 sum.add_rows(&block)?;
             }
         } else {
-            self.each_raw_click(question, None, |block| Ok(sum.add_rows(block).map(|()| None)?))?;
+            let parts = self.sum_raw_clicks(question, |sum: &mut Sum, block| Ok(sum.add_rows(block)?))?;
+            sum = parts.into_iter().fold(sum, Sum::with);
         }
         Ok(Report { imported_clicks: self.imported(&selection.cells)?, ..sum.into_report() })
     }

@@ -134,10 +134,16 @@ impl Selection {
     pub fn narrow(&self, block: &mut Block, question: &Question) {
         let (fits, mut domains) = (question.filter.for_block(block), DomainScopes::default());
         let mut rows = std::mem::take(&mut block.rows);
+        // Stored rows are in order of link, so the last answer usually holds.
+        let mut last = None;
+        let mut is_selected = |link: Id| match last {
+            Some((same, answer)) if same == link => answer,
+            _ => last.insert((link, self.links.contains(link.get()))).1,
+        };
         rows.retain(|row| {
             row.kind != Kind::Miss
                 && fits(row)
-                && self.links.contains(row.link.get())
+                && is_selected(row.link)
                 && question.range.contains(&row.quarter())
                 && self.domains.contains(domains.of(block, row))
         });

@@ -68,6 +68,7 @@ impl Worker {
         if self.caller.strong_count() == 0 {
             return Err(busy("the caller gave up"));
         }
+        firn_pace::give_way();
         self.runtime.block_on(call)
     }
 

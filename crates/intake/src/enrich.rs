@@ -4,12 +4,13 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use firn_core::agent::{self, Agent};
-use firn_core::stats::{Block, Click, Dimension};
+use firn_core::stats::{Block, Dimension, InternedClick, TermId};
 use firn_core::{Domain, Id, UnixMillis};
-use firn_proto::clicks as proto;
 use firn_runtime::geo::Places;
+use prost::DecodeError;
 use siphasher::sip::SipHasher13;
 
+use super::batch::{Click, ClickBatch};
 use super::headers;
 use super::salts::LiveSalts;
 use super::window::Window;
@@ -23,88 +24,140 @@ pub(super) struct Enricher {
     pub places: Arc<Places>,
 }
 
-/// Remembers what each agent is, and its digest. A flood of new ones empties it, and only costs time.
+/// Remembers what each agent is. A flood of new ones empties it, and only costs time.
 #[derive(Default)]
-pub(super) struct Agents(foldhash::HashMap<Box<[u8]>, (Agent, u64)>);
+pub(super) struct Agents {
+    known: foldhash::HashMap<Box<[u8]>, KnownAgent>,
+    /// How many blocks it has served.
+    blocks: u64,
+}
+
+#[derive(Clone, Copy)]
+struct KnownAgent {
+    agent: Agent,
+    digest: u64,
+    /// Its browser, system and device, in the terms of the block with this number.
+    terms: [TermId; 3],
+    block: u64,
+}
 
 impl Agents {
-    fn read(&mut self, header: &[u8]) -> (Agent, u64) {
+    fn read(&mut self, header: &[u8], block: &mut Block) -> KnownAgent {
         let header = &header[..header.len().min(MAX_AGENT_BYTES)];
-        if let Some(known) = self.0.get(header) {
+        let mut intern = |agent: Agent| {
+            [
+                block.intern(Dimension::Browser, agent.browser.unwrap_or_default()),
+                block.intern(Dimension::Os, agent.os.map_or("", |os| os.as_str())),
+                block.intern(Dimension::Device, agent.device.map_or("", |device| device.as_str())),
+            ]
+        };
+        if let Some(known) = self.known.get_mut(header) {
+            if known.block != self.blocks {
+                (known.terms, known.block) = (intern(known.agent), self.blocks);
+            }
             return *known;
         }
-        if self.0.len() == MAX_AGENTS {
-            self.0.clear();
+        if self.known.len() == MAX_AGENTS {
+            self.known.clear();
         }
-        let read = (agent::classify(&String::from_utf8_lossy(header)), SipHasher13::new().hash(header));
-        *self.0.entry(header.into()).or_insert(read)
+        let (agent, digest) =
+            (agent::classify(&String::from_utf8_lossy(header)), SipHasher13::new().hash(header));
+        let known = KnownAgent { agent, digest, terms: intern(agent), block: self.blocks };
+        *self.known.entry(header.into()).or_insert(known)
+    }
+}
+
+/// A block in the making, with the terms of what its clicks repeat.
+struct Draft<'a> {
+    block: Block,
+    agents: &'a mut Agents,
+    /// That of the last click.
+    domain: Option<(&'a [u8], TermId)>,
+    campaigns: foldhash::HashMap<&'a [u8], [TermId; 3]>,
+}
+
+impl<'a> Draft<'a> {
+    fn domain(&mut self, name: &'a [u8]) -> TermId {
+        match self.domain {
+            // Not as slices: comparing two empty ones is very slow in glibc, and the default domain is empty.
+            Some((last, term)) if last.iter().eq(name) => term,
+            _ => self.domain.insert((name, self.block.intern_domain(&domain_named(name)))).1,
+        }
+    }
+
+    /// The source, the medium and the name.
+    fn campaign(&mut self, pairs: &'a [u8]) -> [TermId; 3] {
+        const DIMENSIONS: [Dimension; 3] =
+            [Dimension::UtmSource, Dimension::UtmMedium, Dimension::UtmCampaign];
+        if pairs.is_empty() {
+            return DIMENSIONS.map(|dimension| self.block.intern(dimension, ""));
+        }
+        *self.campaigns.entry(pairs).or_insert_with(|| {
+            let values = headers::utm(pairs).map(Option::unwrap_or_default);
+            std::array::from_fn(|at| literal(&mut self.block, DIMENSIONS[at], &values[at]))
+        })
     }
 }
 
 impl Enricher {
     /// A row for every click, in order. `None` if all of them are older than what is kept.
-    pub fn block(&self, clicks: &[proto::Click], agents: &mut Agents) -> Option<Block> {
-        if clicks
-            .iter()
-            .map(|click| UnixMillis(click.at))
-            .max()
-            .is_some_and(|newest| self.window.has_expired(newest))
-        {
-            return None;
-        }
-        let (mut block, mut domain) = (Block::default(), (&b""[..], Domain::Default));
-        block.rows.reserve(clicks.len());
-        for click in clicks {
-            // Not as slices: comparing two empty ones is very slow in glibc, and the default domain is empty.
-            if !domain.0.iter().eq(&click.domain) {
-                domain = (&click.domain, Domain::from_stored(&String::from_utf8_lossy(&click.domain)));
-            }
+    pub fn block(&self, batch: &ClickBatch<'_>, agents: &mut Agents) -> Result<Option<Block>, DecodeError> {
+        agents.blocks += 1;
+        let mut draft =
+            Draft { block: Block::default(), agents, domain: None, campaigns: Default::default() };
+        draft.block.rows.reserve(batch.clicks().len());
+        let mut newest = None;
+        for click in batch.clicks() {
+            let click = firn_pace::stepped(click?);
+            newest = newest.max(Some(UnixMillis(click.at)));
             let at = self.window.place(UnixMillis(click.at));
             if click.link_id == 0 {
-                block.push_miss(at, &domain.1, &headers::text(&click.missed_code));
+                draft.block.push_miss(at, &domain_named(click.domain), &headers::text(click.missed_code));
             } else {
-                self.push(&mut block, click, at, &domain.1, agents.read(&click.user_agent));
+                self.push(&mut draft, &click, at);
             }
         }
-        Some(block)
+        Ok(Some(draft.block).filter(|_| !newest.is_some_and(|newest| self.window.has_expired(newest))))
     }
 
-    fn push(
-        &self,
-        block: &mut Block,
-        click: &proto::Click,
-        at: UnixMillis,
-        domain: &Domain,
-        (agent, digest): (Agent, u64),
-    ) {
-        let address = headers::address(&click.address);
+    fn push<'a>(&self, draft: &mut Draft<'a>, click: &Click<'a>, at: UnixMillis) {
+        let address = headers::address(click.address);
         let place = address.map(|address| self.places.locate(address)).unwrap_or_default();
-        let (located, named) = (place.country.as_deref(), firn_core::country::code(&click.country));
+        let (located, named) = (place.country.as_deref(), firn_core::country::code(click.country));
         let country = named.or(located);
         // A city goes with the country that it lies in.
         let city = place.city.as_deref().filter(|_| country == located);
-        let [utm_source, utm_medium, utm_campaign] = headers::utm(&click.utm).map(Option::unwrap_or_default);
-        block.push(&Click {
-            at,
-            link: Id::from_bits(click.link_id),
-            domain,
-            bot: agent.bot || click.prefetch,
-            visitor: self.salts.of(at).map(|salt| visitor(&salt, address, digest)),
-            values: [
-                country.unwrap_or_default(),
-                city.unwrap_or_default(),
-                &Dimension::Referrer.literal(&headers::referrer(&click.referrer, address)),
-                agent.browser.unwrap_or_default(),
-                agent.os.map_or("", |os| os.as_str()),
-                agent.device.map_or("", |device| device.as_str()),
-                if click.scanned { "qr" } else { "" },
-                &Dimension::UtmSource.literal(&utm_source),
-                &Dimension::UtmMedium.literal(&utm_medium),
-                &Dimension::UtmCampaign.literal(&utm_campaign),
-                &Dimension::Variant.literal(&headers::text(&click.variant)),
-            ],
-        });
+        let (domain, [utm_source, utm_medium, utm_campaign]) =
+            (draft.domain(click.domain), draft.campaign(click.utm));
+        let block = &mut draft.block;
+        let KnownAgent { agent, digest, terms: [browser, os, device], .. } =
+            draft.agents.read(click.user_agent, block);
+        let values = [
+            block.intern(Dimension::Country, country.unwrap_or_default()),
+            block.intern(Dimension::City, city.unwrap_or_default()),
+            literal(block, Dimension::Referrer, &headers::referrer(click.referrer, address)),
+            browser,
+            os,
+            device,
+            block.intern(Dimension::Source, if click.scanned { "qr" } else { "" }),
+            utm_source,
+            utm_medium,
+            utm_campaign,
+            literal(block, Dimension::Variant, &headers::text(click.variant)),
+        ];
+        let visitor = self.salts.of(at).map(|salt| visitor(&salt, address, digest));
+        let (link, bot) = (Id::from_bits(click.link_id), agent.bot || click.prefetch);
+        block.push_interned(&InternedClick { at, link, domain, bot, visitor, values });
     }
+}
+
+fn domain_named(stored: &[u8]) -> Domain {
+    Domain::from_stored(&String::from_utf8_lossy(stored))
+}
+
+#[inline]
+fn literal(block: &mut Block, dimension: Dimension, text: &str) -> TermId {
+    block.intern(dimension, &dimension.literal(text))
 }
 
 fn visitor(salt: &[u8; 16], address: Option<IpAddr>, agent_digest: u64) -> u64 {

@@ -32,7 +32,7 @@ pub(super) fn referrer(header: &[u8], visitor: Option<IpAddr>) -> Cow<'_, str> {
     let (host, after) = rest.split_at(rest.iter().take_while(|byte| is_plain(byte)).count());
     let is_name = host.len() <= MAX_HOST_BYTES && host.last().is_some_and(u8::is_ascii_lowercase);
     if is_name && matches!(after.first(), None | Some(b'/')) {
-        return text(host);
+        return str::from_utf8(host).unwrap_or(UNKNOWN).into();
     }
     unusual_host(&String::from_utf8_lossy(header), visitor).map_or(UNKNOWN.into(), Cow::Owned)
 }

@@ -1,5 +1,6 @@
 //! Takes in batches. Addresses and agents end here: what goes on to the store cannot hold them.
 
+mod batch;
 mod direct;
 mod enrich;
 mod headers;
@@ -16,16 +17,16 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use firn_bus::{ConsumeError, Consumer};
 use firn_core::UnixMillis;
-use firn_core::stats::Kind;
-use firn_proto::clicks::{ClickBatch, FORMAT};
+use firn_core::stats::{Block, Kind};
+use firn_proto::clicks::FORMAT;
 use firn_runtime::Context;
 use firn_runtime::geo::Places;
 use firn_store::clicks::{Batch, ClickStore};
 use firn_store::retention::{Reporter, Terms};
 use parking_lot::Mutex;
-use prost::Message;
 use tokio::sync::Notify;
 
+use self::batch::ClickBatch;
 pub use self::direct::DirectIntake;
 use self::enrich::{Agents, Enricher};
 use self::metrics::Metrics;
@@ -93,11 +94,7 @@ impl Consumer for Intake {
             places: self.places.clone(),
         };
         let mut agents = self.idle_memos.lock().pop().unwrap_or_default();
-        let enriching = firn_pace::in_background(move || {
-            let enriched =
-                decode(encoded).map(|(id, batch)| (id, enricher.block(&batch.clicks, &mut agents)));
-            (enriched, agents)
-        });
+        let enriching = firn_pace::in_background(move || (read(&encoded, &enricher, &mut agents), agents));
         let (enriched, agents) = enriching.await.map_err(later)?;
         self.idle_memos.lock().push(agents);
         let (id, Some(clicks)) = enriched? else {
@@ -122,15 +119,20 @@ impl Consumer for Intake {
     }
 }
 
-fn decode(encoded: Bytes) -> Result<(u128, ClickBatch), ConsumeError> {
-    let batch = ClickBatch::decode(encoded).map_err(|error| ConsumeError::Undecodable(error.into()))?;
+/// The batch's ID, and what [`Enricher::block`] makes of its clicks.
+fn read(
+    encoded: &[u8],
+    enricher: &Enricher,
+    agents: &mut Agents,
+) -> Result<(u128, Option<Block>), ConsumeError> {
+    let undecodable = |error: prost::DecodeError| ConsumeError::Undecodable(error.into());
+    let batch = ClickBatch::decode(encoded).map_err(undecodable)?;
     if batch.format != FORMAT {
         let cause = format!("it has format {}, and this version reads {FORMAT}", batch.format);
         return Err(ConsumeError::Undecodable(cause.into()));
     }
-    let id =
-        batch.id[..].try_into().map_err(|_| ConsumeError::Undecodable("its ID is not 16 bytes".into()))?;
-    Ok((u128::from_be_bytes(id), batch))
+    let id = batch.id.try_into().map_err(|_| ConsumeError::Undecodable("its ID is not 16 bytes".into()))?;
+    Ok((u128::from_be_bytes(id), enricher.block(&batch, agents).map_err(undecodable)?))
 }
 
 fn later(cause: impl Into<firn_bus::BoxError>) -> ConsumeError {

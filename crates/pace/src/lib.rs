@@ -1,7 +1,8 @@
 //! Lets long work share a core with an HTTP worker.
 //!
-//! The kernel leaves a busy thread on its core for a millisecond or more, which is a hundred redirects. So long work
-//! runs [`in_background`], on threads of lower priority, and a worker that wakes takes the core from them at once.
+//! Long work runs [`in_background`], on threads of lower priority, so a worker that wakes mostly takes the core at
+//! once. When it does not, the kernel looks again only at its next tick, up to 4 ms later. So the work that every click
+//! causes also calls [`give_way`] every few hundred microseconds.
 
 mod yielding;
 

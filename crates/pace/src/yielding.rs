@@ -1,4 +1,4 @@
-//! For long work that has to stay on a thread of ordinary priority: it offers the core to others as it goes.
+//! Long work offers the core to others as it goes.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 const SHORTEST_TURN: Duration = Duration::from_micros(60);
 /// Reached only when the whole process was paused.
 const LONGEST_TURN: Duration = Duration::from_millis(50);
-const STEPS_A_LOOK: u32 = 64;
+const STEPS_A_LOOK: u32 = 256;
 
 thread_local! {
     static TURN_ENDS: Cell<Option<Instant>> = const { Cell::new(None) };

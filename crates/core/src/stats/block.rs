@@ -26,6 +26,17 @@ pub struct Click<'a> {
     pub values: [&'a str; DIMENSIONS],
 }
 
+/// A [`Click`] in the terms of one block, for a caller that looks a repeated value up once.
+#[derive(Debug, Clone, Copy)]
+pub struct InternedClick {
+    pub at: UnixMillis,
+    pub link: Id,
+    pub domain: TermId,
+    pub bot: bool,
+    pub visitor: Option<u64>,
+    pub values: [TermId; DIMENSIONS],
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Person = 0,
@@ -77,27 +88,38 @@ impl Row {
 
 impl Block {
     pub fn push(&mut self, click: &Click<'_>) {
-        let mut values = [BLANK; DIMENSIONS];
-        for ((id, dimension), text) in values.iter_mut().zip(Dimension::ALL).zip(click.values) {
-            if !text.is_empty() && text != dimension.blank() {
-                let room = if dimension == Dimension::Variant { MAX_NAME_BYTES } else { MAX_VALUE_BYTES };
-                *id = self.terms.intern(dimension as u8, cut(text, room).as_bytes());
-            }
+        let values = Dimension::ALL.map(|dimension| self.intern(dimension, click.values[dimension as usize]));
+        let (Click { at, link, bot, visitor, .. }, domain) = (*click, self.intern_domain(click.domain));
+        self.push_interned(&InternedClick { at, link, domain, bot, visitor, values });
+    }
+
+    #[inline]
+    pub fn push_interned(&mut self, click: &InternedClick) {
+        let InternedClick { at, link, domain, bot, visitor, values } = *click;
+        let (kind, visitor) = if bot { (Kind::Bot, None) } else { (Kind::Person, visitor) };
+        let visitor = visitor.map_or(0, |hash| hash.max(1));
+        self.rows.push(Row { at, link, visitor, serial: 0, kind, domain, values });
+    }
+
+    /// This block's term for a value. Empty is no value.
+    #[inline]
+    pub fn intern(&mut self, dimension: Dimension, text: &str) -> TermId {
+        if text.is_empty() || text == dimension.blank() {
+            return BLANK;
         }
-        let (kind, visitor) = if click.bot { (Kind::Bot, None) } else { (Kind::Person, click.visitor) };
-        let (visitor, domain) = (visitor.map_or(0, |hash| hash.max(1)), self.domain_term(click.domain));
-        self.rows.push(Row { at: click.at, link: click.link, visitor, serial: 0, kind, domain, values });
+        let room = if dimension == Dimension::Variant { MAX_NAME_BYTES } else { MAX_VALUE_BYTES };
+        self.terms.intern(dimension as u8, cut(text, room).as_bytes())
     }
 
     pub fn push_miss(&mut self, at: UnixMillis, domain: &Domain, code: &str) {
         let mut values = [BLANK; DIMENSIONS];
         let path = [domain.as_stored(), "/", cut(code, MAX_NAME_BYTES)].concat();
         values[0] = self.terms.intern(MISS_TAG, path.as_bytes());
-        let (link, domain) = (Id::from_bits(0), self.domain_term(domain));
+        let (link, domain) = (Id::from_bits(0), self.intern_domain(domain));
         self.rows.push(Row { at, link, visitor: 0, serial: 0, kind: Kind::Miss, domain, values });
     }
 
-    fn domain_term(&mut self, domain: &Domain) -> TermId {
+    pub fn intern_domain(&mut self, domain: &Domain) -> TermId {
         self.terms.intern(DOMAIN_TAG, domain.as_stored().as_bytes())
     }
 

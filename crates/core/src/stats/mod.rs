@@ -11,7 +11,7 @@ mod terms;
 mod visitors;
 pub mod wire;
 
-pub use block::{Block, Click, Kind, Row};
+pub use block::{Block, Click, InternedClick, Kind, Row};
 pub use calendar::{Interval, MAX_POINTS, Point, TooManyPoints, hours_of_week, series};
 pub use dimension::{DIMENSIONS, Dimension, Filter, OTHER};
 pub use quarter::Quarter;
