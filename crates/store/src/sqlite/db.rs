@@ -18,10 +18,11 @@ use crate::{OpenError, Result, StoreError};
 const READERS: usize = 8;
 /// How long a call waits for its turn before the caller is told that the store is busy.
 const TURN_WAIT: Duration = Duration::from_secs(10);
-/// How many pages the log grows to before it is copied into the file.
-const AS_USUAL: &str = "PRAGMA wal_autocheckpoint = 4000";
-/// Bulk writes change the same index pages again and again, and a longer log copies each of them once.
-const FOR_BULK: &str = "PRAGMA wal_autocheckpoint = 100000";
+/// How many pages the log grows to before it is copied into the file, and how many KiB of pages the writer keeps.
+const AS_USUAL: &str = "PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -2000";
+/// Bulk writes change the same index pages again and again, and a longer log copies each of them once. The cache holds
+/// all that a batch of an import changes, or those pages would be written twice.
+const FOR_BULK: &str = "PRAGMA wal_autocheckpoint = 100000; PRAGMA cache_size = -44000";
 const BULK_LASTS: Duration = Duration::from_secs(10);
 
 type Erased = Box<dyn std::any::Any + Send>;
@@ -51,7 +52,7 @@ impl Db {
             .execute_batch(
                 // On macOS a plain sync stops at the drive's cache. Elsewhere `fullfsync` does nothing.
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;
-                 PRAGMA cache_size = -16000; PRAGMA fullfsync = ON;",
+                 PRAGMA fullfsync = ON;",
             )
             .and_then(|()| writer.execute_batch(AS_USUAL))
             .map_err(|error| OpenError::unavailable(&place, error))?;

@@ -11,7 +11,8 @@ use crate::{Result, StoreError};
 /// So that a slow disk is read by several threads.
 const MAX_A_TRIP: usize = 64;
 
-type Waiting = Vec<(LinkKey, oneshot::Sender<Result<Option<Link>>>)>;
+/// A link is large, and is boxed so that it is not copied at each step of its way.
+type Waiting = Vec<(LinkKey, oneshot::Sender<Result<Option<Box<Link>>>>)>;
 
 /// Those who wait for the next trip. The first of them makes it.
 #[derive(Default)]
@@ -39,10 +40,10 @@ impl Lookups {
                 let mut waiting = self.gather().await.into_iter();
                 let count = waiting.len().div_ceil(MAX_A_TRIP);
                 let trips = (0..count).map(|_| read(db, waiting.by_ref().take(MAX_A_TRIP).collect()));
-                futures_util::future::join_all(trips).await;
+                Box::pin(futures_util::future::join_all(trips)).await;
             }
             if let Ok(found) = answer.await {
-                return found;
+                return Ok(found?.map(|link| *link));
             }
         }
     }
@@ -59,7 +60,9 @@ impl Lookups {
 async fn read(db: &Db, waiting: Waiting) {
     let (keys, senders): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
     let each = move |db: &rusqlite::Connection| {
-        Ok(keys.iter().map(|key| rows::get(db, &key.domain, &key.code)).collect::<Vec<_>>())
+        let mut select = db.prepare_cached(rows::SELECT_BY_CODE)?;
+        let get = |key: &LinkKey| Ok(rows::get_with(&mut select, &key.domain, &key.code)?.map(Box::new));
+        Ok(keys.iter().map(get).collect::<Vec<_>>())
     };
     match db.read("SELECT links", each).await {
         Ok(found) => senders.into_iter().zip(found).for_each(|(sender, found)| drop(sender.send(found))),

@@ -2,14 +2,15 @@
 
 use firn_core::link::Origin;
 use firn_core::{Code, Domain, Id, Link};
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Statement, params};
 
-use super::{documents, terms};
-use crate::document::Document;
+use super::terms;
+use crate::document::{self, Document};
 use crate::links::{Claim, Event, url_hash};
 use crate::{Result, Swap};
 
 const COUNT_BITS: u32 = 16;
+pub(super) const SELECT_BY_CODE: &str = "SELECT link FROM links WHERE domain = ? AND code = ?";
 
 /// A link and what is derived from it, worked out before the writer's turn.
 pub(super) struct Row {
@@ -23,9 +24,10 @@ impl Row {
     }
 }
 
-pub(super) fn get(db: &Connection, domain: &Domain, code: &Code) -> Result<Option<Link>> {
-    let select = "SELECT link FROM links WHERE domain = ? AND code = ?";
-    Ok(documents(db, select, [domain.as_stored(), code.as_str()])?.pop())
+pub(super) fn get_with(select: &mut Statement<'_>, domain: &Domain, code: &Code) -> Result<Option<Link>> {
+    let mut rows = select.query([domain.as_stored(), code.as_str()])?;
+    let Some(row) = rows.next()? else { return Ok(None) };
+    document::decode(row.get_ref(0)?.as_str().map_err(rusqlite::Error::from)?).map(Some)
 }
 
 pub(super) fn insert_all(db: &Connection, rows: &[Row]) -> Result<Vec<Claim>> {
@@ -52,9 +54,8 @@ pub(super) fn insert_all(db: &Connection, rows: &[Row]) -> Result<Vec<Claim>> {
             added.push((position, row));
             claims.push(Claim::Won);
         } else {
-            claims.push(
-                get(db, &link.domain, &link.code)?.map_or(Claim::Won, |holder| Claim::against(link, holder)),
-            );
+            let holder = get_with(&mut *db.prepare_cached(SELECT_BY_CODE)?, &link.domain, &link.code)?;
+            claims.push(holder.map_or(Claim::Won, |holder| Claim::against(link, holder)));
         }
     }
     // FTS5 flushes its buffer whenever a row ID goes down.
@@ -138,7 +139,7 @@ pub(in crate::sqlite) fn index_for_version_2(db: &Connection) -> Result<()> {
     )?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
-        if let Some(link) = crate::document::decode_or_skip::<Link>(&row.get::<_, String>(1)?) {
+        if let Some(link) = document::decode_or_skip::<Link>(&row.get::<_, String>(1)?) {
             index(db, row.get(0)?, &link, &terms::of_link(&link))?;
         }
     }
