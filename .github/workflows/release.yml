@@ -20,25 +20,25 @@ jobs:
           - { target: x86_64-apple-darwin, runner: macos-15-intel }
           - { target: aarch64-apple-darwin, runner: macos-15 }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
-      - run: cargo build --profile dist --locked
+      - run: rustup toolchain install 1.95.0 --profile minimal --component llvm-tools && rustup default 1.95.0
+      - run: cargo xtask pgo
       - name: Check the version, and that it shortens and redirects
         run: |
-          test "$(target/dist/firn --version)" = "firn ${GITHUB_REF_NAME#v}"
-          target/dist/firn serve > /dev/null &
+          test "$(target/pgo/bin/firn --version)" = "firn ${GITHUB_REF_NAME#v}"
+          target/pgo/bin/firn serve > /dev/null &
           trap 'kill $!' EXIT
           curl -fsS --retry 30 --retry-delay 1 --retry-all-errors http://127.0.0.1:8080/readyz
-          target/dist/firn shorten example.com/spring --code spring
+          target/pgo/bin/firn shorten example.com/spring --code spring
           test "$(curl -so /dev/null -w '%{redirect_url}' http://127.0.0.1:8080/spring)" = https://example.com/spring
       - name: Pack it
         env:
           NAME: firn-${{ github.ref_name }}-${{ matrix.target }}
         run: |
           mkdir "$NAME"
-          cp -R target/dist/firn LICENSE README.md deploy/systemd "$NAME"
+          cp -R target/pgo/bin/firn LICENSE README.md deploy/systemd "$NAME"
           for service in id-gen redirect analytics; do ln -s firn "$NAME/firn-$service"; done
           tar -czf "$NAME.tar.gz" "$NAME"
       - uses: actions/upload-artifact@v4

@@ -6,6 +6,7 @@ mod cluster;
 mod codegen;
 mod compose;
 mod fixtures;
+mod pgo;
 mod test;
 
 use clap::Parser;
@@ -31,6 +32,8 @@ enum Task {
     Upgrade(chaos::Upgrade),
     /// Save what this version stores and promises, for later versions' tests
     Fixtures(fixtures::Fixtures),
+    /// Build the fastest program: `dist`, guided by a profile of Firn at work
+    Pgo(pgo::Pgo),
     /// Measure speed, on a release build
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -47,6 +50,7 @@ fn main() -> anyhow::Result<()> {
         Task::Overload(task) => task.run(),
         Task::Upgrade(task) => task.run(),
         Task::Fixtures(task) => task.run(),
+        Task::Pgo(task) => task.run(),
         Task::Bench(bench) => bench.run(),
     }
 }

@@ -11,11 +11,11 @@ use firn_store::scylla::Replication;
 use firn_testbed::{Api, Process, release_program, workspace_root};
 
 pub const KEY: &str = "benchmark";
-const DAYS: u32 = 90;
+pub const DAYS: u32 = 90;
 /// The IDs of the links: one with few clicks, one with many, those with the tag, and those that intake is timed on.
 const SMALL: u64 = 104_148_763_141_017_605;
 const LARGE: u64 = SMALL + 1;
-const TAGGED: u64 = SMALL + 2;
+pub const TAGGED: u64 = SMALL + 2;
 pub const BUSY: u64 = SMALL + (1 << 32);
 pub const BUSY_LINKS: u64 = 100_000;
 
@@ -52,6 +52,14 @@ impl ClickStore<'_> {
             return Ok(());
         }
         eprintln!("filling the store…");
+        self.store_links().await?;
+        self.feed(clicks / 10, SMALL, 1, DAYS, &[])?;
+        self.feed(clicks, LARGE, 1, DAYS, &[])?;
+        self.feed(tag_clicks, TAGGED, tag_links, DAYS, &[])?;
+        Ok(std::fs::write(stamp, "")?)
+    }
+
+    pub async fn store_links(&self) -> Result<()> {
         let link = |id: u64| {
             let key = LinkKey { domain: Domain::Default, code: (id - SMALL).to_string().parse()? };
             let url = Destination::parse(&format!("https://example.com/{id}"), &[])?;
@@ -59,13 +67,12 @@ impl ClickStore<'_> {
             Ok(Link { tags: Vec::from_iter((id >= TAGGED).then(|| "campaign".into())), ..link })
         };
         let store = self.create().await?;
-        for links in (SMALL..TAGGED + tag_links).map(link).collect::<Result<Vec<_>>>()?.chunks(1000) {
+        for links in
+            (SMALL..TAGGED + self.sizes.tag_links).map(link).collect::<Result<Vec<_>>>()?.chunks(1000)
+        {
             store.links.insert_all(links).await?;
         }
-        self.feed(clicks / 10, SMALL, 1, DAYS, &[])?;
-        self.feed(clicks, LARGE, 1, DAYS, &[])?;
-        self.feed(tag_clicks, TAGGED, tag_links, DAYS, &[])?;
-        Ok(std::fs::write(stamp, "")?)
+        Ok(())
     }
 
     pub async fn create(&self) -> Result<firn_store::Store> {
@@ -121,6 +128,10 @@ impl ClickStore<'_> {
 }
 
 impl Sizes {
+    pub fn of_a_tag(tag_links: u64, tag_clicks: u64, intake: Option<PathBuf>) -> Self {
+        Self { clicks: 0, tag_links, tag_clicks, intake }
+    }
+
     pub async fn check(&self, api: &Api) -> Result<()> {
         for (name, query, clicks) in [
             ("small link", "code=0", self.clicks / 10),

@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 const KEY: &str = "benchmark";
-const TARGET_RATIO: f64 = 5.0;
+const TARGET_RATIO: f64 = 2.5;
 const TARGET_MIB: u64 = 200;
 
 /// The indexes of Firn's `links` table. Firn also fills its search index and the statistics, which the peer is spared.

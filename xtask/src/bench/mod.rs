@@ -1,6 +1,7 @@
 //! Benchmarks. Each figure is a ratio to a peer that is measured in the same run.
 
 mod analytics;
+mod clickhouse;
 mod clicks;
 mod cql;
 mod ids;
@@ -12,6 +13,9 @@ mod workspaces;
 
 use std::time::Duration;
 
+pub(crate) use self::redirect::secure_api;
+pub(crate) use self::redirect::workload::{CODE_BYTES, Spread, Workload, code, url};
+
 #[derive(clap::Subcommand)]
 pub enum Bench {
     /// Redirects, beside nginx
@@ -20,6 +24,9 @@ pub enum Bench {
     Ids(ids::Ids),
     /// Click intake and reports
     Analytics(analytics::Analytics),
+    /// Intake, disk and reports, beside ClickHouse
+    #[command(name = "clickhouse")]
+    ClickHouse(clickhouse::ClickHouse),
     /// Lists, with few links and with many
     Links(links::Links),
     /// An import, beside sqlite3
@@ -38,6 +45,7 @@ impl Bench {
             Self::Redirect(bench) => bench.run(),
             Self::Ids(bench) => bench.run(),
             Self::Analytics(bench) => bench.run(),
+            Self::ClickHouse(bench) => bench.run(),
             Self::Links(bench) => bench.run(),
             Self::Import(bench) => bench.run(),
             Self::Cql(bench) => bench.run(),

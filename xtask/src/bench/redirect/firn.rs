@@ -60,7 +60,8 @@ pub fn serve(filled: &Path, cores: Cores, flags: &[&str]) -> Result<Server> {
 /// With HTTPS on, the plain port has no API.
 pub fn secure_api(address: SocketAddr, authority: &Path) -> Result<Api> {
     let trusted = reqwest::Certificate::from_pem(&std::fs::read(authority)?)?;
-    let http = reqwest::Client::builder().no_proxy().tls_certs_only([trusted]).build()?;
+    let http = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    let http = http.tls_certs_only([trusted]).build()?;
     Ok(Api { http, ..Api::new(&format!("https://{address}"), KEY) })
 }
 

@@ -17,13 +17,14 @@ use anyhow::Result;
 use firn_testbed::release_program;
 
 pub(super) use self::firn::fill;
+pub(crate) use self::firn::secure_api;
 use self::race::{Entrant, race};
 use self::workload::{Spread, Workload};
 
 #[derive(clap::Args)]
 pub struct Redirect {
     /// What to measure
-    #[arg(default_values = ["serve", "latency", "misses", "viral"])]
+    #[arg(default_values = ["serve", "latency", "connections", "misses", "viral"])]
     rows: Vec<Row>,
 
     /// How many links there are
@@ -69,6 +70,8 @@ enum Row {
     Many,
     /// Latency at half of nginx's top rate
     Latency,
+    /// A new connection for each visit
+    Connections,
     /// Nothing but cache misses, on SQLite
     Misses,
     /// Two workers and one link
@@ -95,6 +98,7 @@ impl Redirect {
                 Row::Service => bench.service(),
                 Row::Many => bench.many(),
                 Row::Latency => bench.latency(),
+                Row::Connections => bench.connections(),
                 Row::Misses => bench.misses(),
                 Row::Viral => bench.viral(),
                 Row::Tls => bench.tls(),

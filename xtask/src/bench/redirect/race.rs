@@ -12,7 +12,7 @@ use firn_testbed::{Api, Process, Signal};
 use tempfile::TempDir;
 
 use super::workload::{Workload, code, url};
-use super::wrk::{CONNECTIONS, Tls, Wrk};
+use super::wrk::{CONNECTIONS, Connections, Wrk};
 use super::{events, firn};
 
 const SLICE: Duration = Duration::from_millis(100);
@@ -53,16 +53,16 @@ pub struct Entrant<'a> {
     name: &'static str,
     server: Server,
     workload: &'a Workload,
-    tls: Option<Tls>,
+    connections: Connections,
 }
 
 impl<'a> Entrant<'a> {
     pub fn new(name: &'static str, server: Server, workload: &'a Workload) -> Self {
-        Self { name, server, workload, tls: None }
+        Self { name, server, workload, connections: Connections::default() }
     }
 
-    pub fn over(self, tls: Tls) -> Self {
-        Self { tls: Some(tls), ..self }
+    pub fn over(self, connections: Connections) -> Self {
+        Self { connections, ..self }
     }
 }
 
@@ -83,12 +83,9 @@ impl Outcome {
 
 pub fn race<const N: usize>(entrants: [Entrant<'_>; N], each_for: Duration) -> Result<[Outcome; N]> {
     let mut runners = Vec::new();
-    for Entrant { name, mut server, workload, tls } in entrants {
+    for Entrant { name, mut server, workload, connections } in entrants {
         server.process.signal(Signal::STOP);
-        let mut wrk = match tls {
-            Some(tls) => Wrk::start_secure(tls, workload)?,
-            None => Wrk::start(server.address, workload)?,
-        };
+        let mut wrk = Wrk::start_over(connections, server.address, workload)?;
         wrk.0.signal(Signal::STOP);
         runners.push((name, server.process.cpu_time()?, server, wrk));
     }

@@ -11,9 +11,8 @@ use tempfile::TempDir;
 use super::machine::{self, Cores};
 use super::race::{Entrant, Server, race};
 use super::workload::{Spread, Workload};
-use super::wrk::Tls;
+use super::wrk::Connections;
 use super::{Redirect, Row, firn, latency, nginx};
-use crate::bench::median;
 
 /// One pause of a shared machine decides a run's p99, so a single run says little.
 const LATENCY_ROUNDS: usize = 9;
@@ -100,11 +99,24 @@ impl<'a> Bench<'a> {
             theirs.push(p99("nginx", nginx::start(&self.usual)?)?);
             ours.push(p99("firn serve", self.warm(self.flags.links, &[])?)?);
         }
-        let (theirs, ours) = (median(theirs), median(ours));
-        println!(
-            "  the median p99 is {ours:.2?}, {:.1}× nginx's {theirs:.2?}",
-            ours.div_duration_f64(theirs)
-        );
+        let [theirs, ours] = [("nginx", theirs), ("firn serve", ours)].map(|(name, mut runs)| {
+            runs.sort();
+            let [least, lower, median, upper, most] = [0, 1, 2, 3, 4].map(|n| runs[(runs.len() - 1) * n / 4]);
+            println!(
+                "  p99 of {name}: {least:.2?}, quartiles {lower:.2?} {median:.2?} {upper:.2?}, {most:.2?}"
+            );
+            lower
+        });
+        println!("  the lower quartile is {:.1}× nginx's", ours.div_duration_f64(theirs));
+        Ok(())
+    }
+
+    pub fn connections(&self) -> Result<()> {
+        println!("firn serve, with a new connection for each visit");
+        let new = Connections { are_new: true, secure: None };
+        let firn = Entrant::new("firn serve", self.warm(self.flags.links, &[])?, &self.usual);
+        let [nginx, firn] = race([self.nginx()?.over(new), firn.over(new)], self.run_for)?;
+        println!("  {:.2}× nginx", nginx.cpu_micros() / firn.cpu_micros());
         Ok(())
     }
 
@@ -115,6 +127,7 @@ impl<'a> Bench<'a> {
         let warm = Entrant::new("hits", self.warm(self.flags.links, &[])?, &self.usual);
         let [hits, misses] = race([warm, Entrant::new("misses", cold, &workload)], self.run_for)?;
         println!("  {:.2}× the hit rate", hits.cpu_micros() / misses.cpu_micros());
+        println!("  memory: {} MiB at most", misses.server.process.peak_mib()?);
         Ok(())
     }
 
@@ -133,16 +146,16 @@ impl<'a> Bench<'a> {
     pub fn tls(&self) -> Result<()> {
         let certificate = Certificate::elliptic()?;
         let pem = certificate.server().display().to_string();
-        for (keeps_alive, about) in [(true, "with keep-alive"), (false, "with a connection for each visit")] {
+        for (are_new, about) in [(false, "with keep-alive"), (true, "with a connection for each visit")] {
             println!("firn serve over TLS, {about}");
-            let [theirs, ours] = [(); 2].map(|()| Tls { address: loopback(free_port()), keeps_alive });
-            let nginx =
-                Entrant::new("nginx", nginx::start_secure(&self.usual, theirs.address, &pem)?, &self.usual);
-            let flags = ["--tls-cert", &pem, "--tls-key", &pem, "--https-listen", &ours.address.to_string()];
+            let [theirs, ours] = [(); 2].map(|()| loopback(free_port()));
+            let nginx = Entrant::new("nginx", nginx::start_secure(&self.usual, theirs, &pem)?, &self.usual);
+            let flags = ["--tls-cert", &pem, "--tls-key", &pem, "--https-listen", &ours.to_string()];
             let mut server = self.warm(self.flags.links, &flags)?;
-            server.statistics = Some(firn::secure_api(ours.address, &certificate.authority())?);
+            server.statistics = Some(firn::secure_api(ours, &certificate.authority())?);
             let firn = Entrant::new("firn serve", server, &self.usual);
-            let [nginx, firn] = race([nginx.over(theirs), firn.over(ours)], self.run_for)?;
+            let to = |port| Connections { secure: Some(port), are_new };
+            let [nginx, firn] = race([nginx.over(to(theirs)), firn.over(to(ours))], self.run_for)?;
             println!("  {:.2}× nginx", nginx.cpu_micros() / firn.cpu_micros());
         }
         Ok(())

@@ -13,32 +13,31 @@ pub const CONNECTIONS: u64 = 64;
 
 pub struct Wrk(pub Process);
 
-/// A server's HTTPS port, and whether a connection outlasts its first request.
-#[derive(Clone, Copy)]
-pub struct Tls {
-    pub address: SocketAddr,
-    pub keeps_alive: bool,
+/// How the visitors connect.
+#[derive(Clone, Copy, Default)]
+pub struct Connections {
+    /// The server's HTTPS port, if they use that.
+    pub secure: Option<SocketAddr>,
+    /// Each serves one visit.
+    pub are_new: bool,
 }
 
 impl Wrk {
     /// It runs until it is finished, or for ten minutes.
     pub fn start(server: SocketAddr, workload: &Workload) -> Result<Self> {
-        Self::launch(&format!("http://{server}"), true, workload)
+        Self::start_over(Connections::default(), server, workload)
     }
 
-    pub fn start_secure(tls: Tls, workload: &Workload) -> Result<Self> {
-        Self::launch(&format!("https://{}", tls.address), tls.keeps_alive, workload)
-    }
-
-    fn launch(url: &str, keeps_alive: bool, workload: &Workload) -> Result<Self> {
+    pub fn start_over(connections: Connections, server: SocketAddr, workload: &Workload) -> Result<Self> {
+        let url = connections.secure.map_or(format!("http://{server}"), |port| format!("https://{port}"));
         let mut command = tools::command("wrk")?;
         command
             .args(["--threads", "1", "--duration", "10m", "--timeout", "10s"])
             .args(["--connections", &CONNECTIONS.to_string(), "--script"])
             .arg(workload.file("requests.lua"))
-            .args([url, "--"])
+            .args([&url, "--"])
             .args([workload.file("codes"), workload.file("visitors"), CODE_BYTES.to_string().into()])
-            .args((!keeps_alive).then_some("close"));
+            .args(connections.are_new.then_some("close"));
         let mut process = machine::on(Cores::Client, || Process::spawn(&mut command))?;
         process.await_line("requests are ready")?;
         Ok(Self(process))

@@ -1,6 +1,10 @@
 //! Feeds made-up batches to the real intake, and prints the seconds that it took: of CPU time, then on the clock.
-//! Every flush, merge and deletion that they cause is included. The benchmarks `analytics` and `shards` run it.
+//! Every flush, merge and deletion that they cause is included. The benchmarks of statistics run it.
 
+mod rows;
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -53,6 +57,9 @@ struct Flags {
     /// The clicks are spread evenly over the last so many days. With 0 they happen as they are fed
     #[arg(long)]
     days: u32,
+    /// Also write the clicks to this file, as a table
+    #[arg(long)]
+    rows: Option<PathBuf>,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -75,7 +82,12 @@ async fn main() -> Result<()> {
     let (sender, mut receiver) = tokio::sync::mpsc::channel(BATCHES_AT_ONCE);
     let began = Instant::now();
     let maker = std::thread::spawn(move || {
-        batches(&flags).try_for_each(|batch| sender.blocking_send(batch))?;
+        let mut table = flags.rows.as_ref().map(File::create).transpose()?.map(BufWriter::new);
+        for batch in batches(&flags) {
+            table.iter_mut().try_for_each(|table| rows::write(batch.clone(), table))?;
+            sender.blocking_send(batch)?;
+        }
+        table.iter_mut().try_for_each(Write::flush)?;
         cpu_seconds("thread-self")
     });
 
