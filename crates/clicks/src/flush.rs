@@ -5,7 +5,7 @@ use std::ops::Range;
 use firn_core::UnixMillis;
 use firn_core::stats::wire::Put;
 use firn_core::stats::{Block, Kind, Quarter, Row, Tally};
-use firn_pace::stepped;
+use firn_pace::{give_way, stepped};
 
 use crate::Result;
 use crate::cells::{CellWriter, Count, Counts};
@@ -62,11 +62,12 @@ impl Worker {
         block.rows.reserve_exact(inbox.rows);
         for part in inbox.blocks() {
             let part = part?;
+            give_way();
             block.extend(&part, &part.rows);
         }
         raw_clicks::sort(&mut block);
         let rollups = write_rollups(&mut job, &view, &block)?;
-        block.rows.retain(|row| row.kind != Kind::Miss && !view.is_purged(row.link));
+        block.rows.retain(|row| stepped(row.kind) != Kind::Miss && !view.is_purged(row.link));
         let number = view.first().manifest.next_flush();
         let raw_clicks = raw_clicks::write(&mut job, &block, |_| number)?;
         job.commit(rollups.as_slice(), &raw_clicks, |manifest| {
@@ -155,7 +156,7 @@ fn write_rollups(job: &mut Job<'_>, view: &View<'_>, block: &Block) -> Result<Op
 /// In key order, with the members of each. `members` are in order of scope and time.
 fn cells(family: Family, members: &[Member]) -> Vec<(Key, Range<usize>)> {
     let (mut cells, mut start) = (Vec::new(), 0);
-    while let Some(first) = members.get(start) {
+    while let Some(first) = stepped(members.get(start)) {
         let next_period = family.floor(first.quarter).0 + family.period();
         let shares_cell = |member: &&Member| member.scope == first.scope && member.quarter.0 < next_period;
         let end = start + members[start..].iter().take_while(shares_cell).count();

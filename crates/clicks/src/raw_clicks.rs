@@ -29,10 +29,10 @@ const RUNS_A_READ: usize = 4;
 /// By link and time. Answers with where each row was before. Sorting small keys and then moving each row once is quicker
 /// than sorting the rows.
 pub(crate) fn sort(block: &mut Block) -> Vec<u32> {
-    let keys = block.rows.iter().zip(0u32..).map(|(row, place)| (row.link, row.at, place));
+    let keys = block.rows.iter().zip(0u32..).map(|(row, place)| stepped((row.link, row.at, place)));
     let mut order: Vec<_> = keys.collect();
     order.sort_unstable_by(|a, b| stepped(a.cmp(b)));
-    let origins = order.iter().map(|&(.., place)| place).collect();
+    let origins = order.iter().map(|&(.., place)| stepped(place)).collect();
     // Each place holds the number of the row that belongs there, and then its own.
     for start in 0..order.len() {
         let (first, mut to) = (block.rows[start], start);

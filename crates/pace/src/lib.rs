@@ -32,7 +32,16 @@ static BACKGROUND: LazyLock<Runtime> = LazyLock::new(|| {
 
 /// Like `tokio::task::spawn_blocking`, at a lower priority. A thread that `work` starts inherits that priority.
 pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
-    BACKGROUND.spawn_blocking(work)
+    BACKGROUND.spawn_blocking(|| (work(), release_freed_memory()).0)
+}
+
+/// What a job allocates is often freed on another thread, and mimalloc keeps it for this one until it is asked.
+fn release_freed_memory() {
+    #[expect(unsafe_code, reason = "mimalloc has no safe way to ask")]
+    // SAFETY: it touches only blocks that are already free, and may be called on any thread.
+    unsafe {
+        libmimalloc_sys::mi_collect(false);
+    }
 }
 
 #[cfg(all(test, target_os = "linux"))]

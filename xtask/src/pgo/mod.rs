@@ -33,7 +33,9 @@ impl Pgo {
         // Cargo notices a new profile only by its name.
         let profile = folder.join(format!("{}.profdata", UnixMillis::now().0));
         tools::run(Command::new(merger).arg("merge").arg("-o").arg(&profile).arg(&counts))?;
-        let guided = build(&folder, &format!("-Cprofile-use={}", profile.display()), &[])?;
+        // That crate, the command line, was counted unoptimised, so its counts do not fit.
+        let quiet = ["-Cllvm-args=-no-pgo-warn-mismatch"];
+        let guided = build(&folder, &format!("-Cprofile-use={}", profile.display()), &quiet)?;
         std::fs::create_dir(&programs)?;
         std::fs::copy(guided, programs.join("firn"))?;
         for service in ["id-gen", "redirect", "analytics"] {

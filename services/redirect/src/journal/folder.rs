@@ -8,7 +8,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use firn_core::stats::Shard;
+use parking_lot::Mutex;
 
 use super::format::BatchId;
 use super::segment::{SEGMENT_BYTES, Segment};
@@ -29,6 +31,8 @@ pub struct Folder {
     /// Counted afresh at each listing, since other replicas may share the folder, and adjusted in between.
     backlog: AtomicU64,
     opened_at: Instant,
+    /// The buffer of the last segment that was shipped. A new one costs a page fault for every twenty clicks.
+    buffer: Mutex<Vec<u8>>,
 }
 
 /// A segment that this process has locked for shipping.
@@ -41,7 +45,8 @@ pub struct Claimed {
 impl Folder {
     pub fn open(path: PathBuf) -> io::Result<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
-        let folder = Self { path, backlog: AtomicU64::new(0), opened_at: Instant::now() };
+        let folder =
+            Self { path, backlog: AtomicU64::new(0), opened_at: Instant::now(), buffer: Mutex::default() };
         folder.list()?;
         match folder.new_segment(Shard::FIRST).and_then(Segment::seal) {
             // Shipping what is there may be what frees the space.
@@ -111,9 +116,18 @@ impl Folder {
     pub fn claim(&self, id: BatchId) -> io::Result<Option<(Claimed, Vec<u8>)>> {
         let path = self.path_of(id, CLICKS);
         let Some(mut file) = locked(&path)? else { return Ok(None) };
-        let mut bytes = Vec::new();
+        let mut bytes = std::mem::take(&mut *self.buffer.lock());
+        bytes.clear();
+        bytes.reserve(SEGMENT_BYTES as usize);
         file.read_to_end(&mut bytes)?;
         Ok(Some((Claimed { _lock: file, path, size: bytes.len() as u64 }, bytes)))
+    }
+
+    /// Takes back what [`Folder::claim`] read, unless the bus still holds it.
+    pub fn reuse(&self, bytes: Bytes) {
+        if bytes.is_unique() {
+            *self.buffer.lock() = bytes.into();
+        }
     }
 
     pub fn delete(&self, segment: Claimed) -> io::Result<()> {

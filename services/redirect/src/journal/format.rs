@@ -69,6 +69,7 @@ pub fn read(id: BatchId, mut bytes: Vec<u8>) -> Contents {
     bytes[..head.len()].copy_from_slice(&head);
     let (mut from, mut to) = (HEADER_BYTES, head.len());
     while let Some(length) = good_record(&bytes[from..]) {
+        firn_pace::step();
         let mut key = &mut bytes[to..to + FRAME_BYTES];
         encode_key(CLICKS_FIELD, WireType::LengthDelimited, &mut key);
         encode_varint(length as u64, &mut key);

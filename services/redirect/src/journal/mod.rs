@@ -147,6 +147,7 @@ impl Journal {
         let _turn = self.tending.lock();
         for lane in self.lanes() {
             lane.take_finished(seal_after).into_iter().for_each(|segment| self.seal(segment));
+            firn_pace::give_way();
             lane.restock(|| self.new_segment());
         }
     }

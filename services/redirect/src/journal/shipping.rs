@@ -79,7 +79,8 @@ impl Journal {
             Contents::Newer => return Ok(Ok(())),
             Contents::Unreadable => Some("it is damaged".to_owned()),
             Contents::Clicks { batch, is_torn } => {
-                let published = tokio::time::timeout(CONFIRM_WITHIN, self.exits.send(batch)).await;
+                let published = tokio::time::timeout(CONFIRM_WITHIN, self.exits.send(batch.clone())).await;
+                self.folder.reuse(batch);
                 match published.context("the batch was not confirmed in time")? {
                     Ok(()) if is_torn => {
                         tracing::warn!(%path, "a segment was shipped up to a torn or damaged record");
