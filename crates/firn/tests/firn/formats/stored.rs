@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use firn_testbed::servers::{TestBroker, tools};
-use firn_testbed::{Answer, AppBuilder, Backend, TestApp, TestStore, on_both_stores, program};
+use firn_testbed::{Answer, Api, AppBuilder, Backend, TestApp, TestStore, on_both_stores, program};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -33,12 +33,22 @@ fn as_recorded(backend: Backend, record: &Value) -> AppBuilder {
     )
 }
 
+async fn answers_hold(api: &Api, answers: &Value) {
+    for (question, earlier) in answers.as_object().unwrap() {
+        let now = api.get(question).await.expect(200).json;
+        assert!(holds(&now, earlier), "{question} was {earlier}, and is now {now}");
+    }
+}
+
 async fn answers_as_recorded(app: &TestApp, record: &Value) {
     let reader = app.with_key(record["key"].as_str().unwrap());
     assert_eq!(reader.get("/me").await.json["name"], "reports");
-    for (question, earlier) in record["answers"].as_object().unwrap() {
-        let now = app.get(question).await.expect(200).json;
-        assert!(holds(&now, earlier), "{question} was {earlier}, and is now {now}");
+    answers_hold(app, &record["answers"]).await;
+    for (workspace, answers) in record["workspaces"].as_object().into_iter().flatten() {
+        answers_hold(&app.within(workspace), answers).await;
+    }
+    if let Some(sign_in) = record.get("sign_in") {
+        Answer::to(app.public(Method::POST, "api/v1/sessions").json(sign_in)).await.expect(201);
     }
     app.visit("gone").await.expect(410);
     assert_eq!(app.visit("once").await.location(), "https://example.com/late");
