@@ -104,6 +104,7 @@ mod tests {
     async fn connections_go_to_the_worker_with_the_fewest_and_wait_at_the_limit() {
         let port = Port::bind("127.0.0.1:0".parse().unwrap(), "--listen", true).unwrap();
         let (listener, address) = (port.open().unwrap(), port.address);
+        #[expect(clippy::disallowed_methods, reason = "the limit on connections bounds it")]
         let [(to_first, mut first), (to_second, mut second)] = [(); 2].map(|()| mpsc::unbounded_channel());
         let inboxes =
             [to_first, to_second].map(|connections| Inbox { connections, open: TaskTracker::new() });

@@ -21,7 +21,6 @@ pub trait Visits {
     fn answer_at_once(&self, request: &RequestHead) -> Option<HttpResponse>;
 
     /// Takes a request that has to wait, if no route could be meant by its path.
-    #[expect(clippy::result_large_err, reason = "the request is handed back")]
     fn answer_past_routes(
         self: Rc<Self>,
         request: Request,

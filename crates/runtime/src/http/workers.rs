@@ -40,6 +40,7 @@ impl Workers {
     ) -> Result<Self> {
         let workers = Self { stop: CancellationToken::new(), running: TaskTracker::new() };
         let new_inbox = |_| {
+            #[expect(clippy::disallowed_methods, reason = "the limit on connections bounds it")]
             let ((connections, arrivals), open) = (mpsc::unbounded_channel(), TaskTracker::new());
             (Inbox { connections, open: open.clone() }, (arrivals, open))
         };
