@@ -1,7 +1,7 @@
 # One program, which is `firn` and, under their names, the three services. With no command it runs `firn serve`.
 
 FROM rust:1.95.0-trixie AS build
-# `dist` makes the fastest program, and takes more than twice as long to build.
+# `dist` makes a faster program, and takes more than twice as long to build.
 ARG PROFILE=release
 WORKDIR /src
 COPY . .
