@@ -104,6 +104,8 @@ impl ClickStore<'_> {
             .args(sizes.map(|(name, value)| format!("--{name}={value}")))
             .arg(format!("--shards={}", self.shards))
             .args(flags)
+            // As the services set up their allocator, which costs them time.
+            .envs([("MIMALLOC_PURGE_DELAY", "0"), ("MIMALLOC_ALLOW_THP", "0")])
             .current_dir(workspace_root())
             .output()?;
         ensure!(output.status.success(), "intake failed: {}", String::from_utf8_lossy(&output.stderr));

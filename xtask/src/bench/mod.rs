@@ -13,6 +13,7 @@ mod workspaces;
 
 use std::time::Duration;
 
+pub(crate) use self::redirect::asking::ask_all;
 pub(crate) use self::redirect::secure_api;
 pub(crate) use self::redirect::workload::{CODE_BYTES, Spread, Workload, code, url};
 

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use firn_core::UnixMillis;
 use firn_testbed::servers::tools;
 use firn_testbed::{cargo, workspace_root};
 
@@ -30,8 +29,7 @@ impl Pgo {
             build(&folder, &format!("-Cprofile-generate={}", counts.display()), &["-Copt-level=0"])?;
         eprintln!("training…");
         tokio::runtime::Runtime::new()?.block_on(training::train(&counting))?;
-        // Cargo notices a new profile only by its name.
-        let profile = folder.join(format!("{}.profdata", UnixMillis::now().0));
+        let profile = folder.join("firn.profdata");
         tools::run(Command::new(merger).arg("merge").arg("-o").arg(&profile).arg(&counts))?;
         // That crate, the command line, was counted unoptimised, so its counts do not fit.
         let quiet = ["-Cllvm-args=-no-pgo-warn-mismatch"];

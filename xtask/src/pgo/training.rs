@@ -1,23 +1,21 @@
 //! What the profile is taken of. Code that none of this reaches is optimised for size rather than speed.
 
 use std::fmt::Write as _;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use firn_testbed::servers::{Certificate, free_port, loopback, tools};
 use firn_testbed::{Answer, Api, Process, Signal};
 use reqwest::Method;
 use serde_json::json;
 
-use crate::bench::{CODE_BYTES, Spread, Workload, code, secure_api, url};
+use crate::bench::{CODE_BYTES, Spread, Workload, ask_all, code, secure_api, url};
 
 const KEY: &str = "training";
 const LINKS: usize = 50_000;
-const VISITORS_AT_ONCE: usize = 32;
 /// Enough for several flushes.
 const KEPT_ALIVE: Range<usize> = 0..1_200_000;
 const ON_NEW_CONNECTIONS: Range<usize> = KEPT_ALIVE.end..KEPT_ALIVE.end + 20_000;
@@ -74,28 +72,11 @@ fn links() -> Result<String> {
 }
 
 fn visit(server: SocketAddr, workload: &Workload, requests: Range<usize>, closes: bool) -> Result<()> {
-    let visitor = |first: usize| {
-        let mut kept = None;
-        for number in requests.clone().skip(first).step_by(VISITORS_AT_ONCE) {
-            let mut connection =
-                kept.take().map_or_else(|| TcpStream::connect(server).map(BufReader::new), Ok)?;
-            let code = &workload.codes[number * CODE_BYTES..][..CODE_BYTES];
-            let head = workload.visitors[number % workload.visitors.len()].trim_end();
-            let ending = if closes { "\r\nConnection: close\r\n\r\n" } else { "\r\n\r\n" };
-            connection.get_mut().write_all(["GET /", code, head, ending].concat().as_bytes())?;
-            let mut answer = String::new();
-            while connection.by_ref().read_line(&mut answer)? > "\r\n".len() {}
-            ensure!(answer.starts_with("HTTP/1.1 302"), "/{code} got {answer}");
-            kept = (!closes).then_some(connection);
-        }
-        Ok(())
-    };
-    std::thread::scope(|scope| {
-        let visitors: Vec<_> =
-            (0..VISITORS_AT_ONCE).map(|first| scope.spawn(move || visitor(first))).collect();
-        visitors
-            .into_iter()
-            .try_for_each(|visitor| visitor.join().map_err(|_| anyhow!("a visitor panicked"))?)
+    let ending = if closes { "\r\nConnection: close\r\n\r\n" } else { "\r\n\r\n" };
+    ask_all(server, requests, |number| {
+        let code = &workload.codes[number * CODE_BYTES..][..CODE_BYTES];
+        let head = workload.visitors[number % workload.visitors.len()].trim_end();
+        (["GET /", code, head, ending].concat(), "HTTP/1.1 302".into())
     })
 }
 

@@ -1,5 +1,6 @@
 //! Redirects, beside nginx answering from a static map. `docs/performance.md` describes the method.
 
+pub(super) mod asking;
 mod events;
 mod firn;
 mod latency;

@@ -1,7 +1,6 @@
 //! Runs subjects by turns, in slices of 100 ms, so that whatever else the machine does falls on all of them alike.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,6 +10,7 @@ use anyhow::{Result, anyhow, ensure};
 use firn_testbed::{Api, Process, Signal};
 use tempfile::TempDir;
 
+use super::asking::ask_all;
 use super::workload::{Workload, code, url};
 use super::wrk::{CONNECTIONS, Connections, Wrk};
 use super::{events, firn};
@@ -30,21 +30,9 @@ pub struct Server {
 impl Server {
     /// Checks every link's answer with HEAD, which warms a cache and is not a click.
     pub fn ask_for_each(&self, links: usize) -> Result<()> {
-        const ASKERS: usize = 16;
-        let ask = |first: usize| {
-            let mut connection = BufReader::new(TcpStream::connect(self.address)?);
-            for number in (first..links).step_by(ASKERS) {
-                let request = format!("HEAD /{} HTTP/1.1\r\nHost: localhost\r\n\r\n", code(number));
-                connection.get_mut().write_all(request.as_bytes())?;
-                let mut answer = String::new();
-                while connection.by_ref().read_line(&mut answer)? > "\r\n".len() {}
-                ensure!(answer.contains(&format!("ocation: {}\r\n", url(number))), "{request}got {answer}");
-            }
-            Ok(())
-        };
-        std::thread::scope(|scope| {
-            let askers: Vec<_> = (0..ASKERS).map(|first| scope.spawn(move || ask(first))).collect();
-            askers.into_iter().try_for_each(|asker| asker.join().map_err(|_| anyhow!("an asker panicked"))?)
+        ask_all(self.address, 0..links, |number| {
+            let request = format!("HEAD /{} HTTP/1.1\r\nHost: localhost\r\n\r\n", code(number));
+            (request, format!("ocation: {}\r\n", url(number)))
         })
     }
 }
