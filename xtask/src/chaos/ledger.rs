@@ -76,7 +76,11 @@ impl Ledger {
     }
 
     pub fn broke(&self, promise: String) {
-        self.broken.lock().push(promise);
+        let mut broken = self.broken.lock();
+        // Every visit to a link would report the same fault.
+        if !broken.contains(&promise) {
+            broken.push(promise);
+        }
     }
 
     /// Ends the load.

@@ -59,8 +59,10 @@ fn keep_visiting(port: u16, pace: Duration, mut due: Instant, ledger: &Ledger) {
             }
             // The gateway's, for a replica that may have got the request, or Firn's own refusal.
             Ok(Reply { status: 502..=504, .. }) | Err(_) => {}
-            Ok(Reply { status, location, .. }) => {
-                ledger.broke(format!("/{} answered {status} {location}", link.code))
+            // The body tells a gateway's own answer from Firn's.
+            Ok(Reply { status, location, body, .. }) => {
+                let body = String::from_utf8_lossy(&body);
+                ledger.broke(format!("/{} answered {status} {location}{:.80}", link.code, body.trim()))
             }
         }
         ledger.failed_visits.fetch_add(1, Relaxed);
@@ -70,6 +72,7 @@ fn keep_visiting(port: u16, pace: Duration, mut due: Instant, ledger: &Ledger) {
 pub struct Reply {
     pub status: u16,
     location: String,
+    body: Vec<u8>,
     pub closes: bool,
 }
 
@@ -94,7 +97,8 @@ pub fn read_reply(connection: &mut BufReader<TcpStream>) -> io::Result<Reply> {
     let mut next_line = || lines.next().unwrap_or_else(|| Err(io::ErrorKind::UnexpectedEof.into()));
     let status =
         next_line()?.get(9..12).and_then(|status| status.parse().ok()).ok_or(io::ErrorKind::InvalidData)?;
-    let (mut reply, mut length) = (Reply { status, location: String::new(), closes: false }, 0);
+    let (mut reply, mut length) =
+        (Reply { status, location: String::new(), body: Vec::new(), closes: false }, 0);
     while let Some((name, value)) = next_line()?.split_once(": ") {
         match &*name.to_ascii_lowercase() {
             "location" => reply.location = value.into(),
@@ -103,6 +107,6 @@ pub fn read_reply(connection: &mut BufReader<TcpStream>) -> io::Result<Reply> {
             _ => {}
         }
     }
-    io::copy(&mut connection.take(length), &mut io::sink())?;
+    connection.take(length).read_to_end(&mut reply.body)?;
     Ok(reply)
 }
