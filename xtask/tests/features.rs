@@ -1,6 +1,8 @@
 //! `cargo xtask test` builds this package, and then the workspace. A dependency whose features differ between the two is
 //! compiled twice, and so is every crate above it.
 
+#![allow(clippy::unwrap_used)]
+
 use std::collections::BTreeSet;
 
 use firn_testbed::servers::tools;
