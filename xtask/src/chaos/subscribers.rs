@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use firn_testbed::servers::Receiver;
 use firn_testbed::{Answer, Api};
 use parking_lot::Mutex;
@@ -28,7 +28,10 @@ struct Heard {
     clicks: Vec<String>,
     /// By the link's ID and version.
     links: BTreeMap<(String, u64), Value>,
-    repeats: usize,
+    requests: usize,
+    events: HashSet<String>,
+    /// What was wrong with the first event that made no sense.
+    flaw: Option<String>,
 }
 
 impl Subscribers {
@@ -44,42 +47,60 @@ impl Subscribers {
     /// Call it once the counts have stopped moving. It answers with the promises that were broken.
     pub async fn judge(self, api: &Api, ledger: &Ledger) -> Result<Vec<String>> {
         let counted = within(async || counted_clicks(api).await).await?;
+        self.await_feed(counted.len()).await;
+        let mut heard = Heard::default();
         let outcomes = [
             within(async || same_clicks("the feed", &self.feed.lock(), &counted)).await,
-            within(async || same_clicks("the webhook", &self.heard()?.clicks, &counted)).await,
-            within(async || nothing_missing(&self.heard()?, ledger)).await,
-            async { nothing_made_up(&self.heard()?, api).await }.await,
+            within(async || same_clicks("the webhook", &heard.catch_up(&self.receiver).clicks, &counted))
+                .await,
+            within(async || nothing_missing(heard.catch_up(&self.receiver), ledger)).await,
+            nothing_made_up(heard.catch_up(&self.receiver), api).await,
         ];
-        if let Ok(Heard { clicks, links, repeats }) = self.heard() {
-            let (clicks, links, fed) = (clicks.len(), links.len(), self.feed.lock().len());
-            println!(
-                "  {fed} clicks in the feed; {clicks} clicks and {links} changes at the webhook, and {repeats} repeated events"
-            );
-        }
+        let (clicks, links, fed) = (heard.clicks.len(), heard.links.len(), self.feed.lock().len());
+        let repeats = heard.requests - heard.events.len();
+        println!(
+            "  {fed} clicks in the feed; {clicks} clicks and {links} changes at the webhook, and {repeats} repeated events"
+        );
         let broken: Vec<_> =
             outcomes.into_iter().filter_map(|outcome| Some(format!("{:#}", outcome.err()?))).collect();
         broken.iter().for_each(|promise| println!("  BROKEN: {promise}"));
         Ok(broken)
     }
 
-    fn heard(&self) -> Result<Heard> {
-        let (mut heard, mut seen) = (Heard::default(), HashSet::new());
-        for request in self.receiver.requests() {
-            if !seen.insert(request.event_id().to_owned()) {
-                heard.repeats += 1;
+    /// The reader is slow on purpose, so a long run leaves it minutes behind. It gets time for as long as it advances.
+    async fn await_feed(&self, clicks: usize) {
+        let mut read = 0;
+        while read < clicks {
+            let more = || Some(self.feed.lock().len()).filter(|now| *now > read);
+            let Ok(now) = within(async || more().context("the feed stands still")).await else { break };
+            read = now;
+        }
+    }
+}
+
+impl Heard {
+    /// Reads only the requests that are new, since parsing those of a long run takes minutes.
+    fn catch_up(&mut self, receiver: &Receiver) -> &Self {
+        for request in receiver.requests().iter().skip(self.requests) {
+            self.requests += 1;
+            if !self.events.insert(request.event_id().to_owned()) {
                 continue;
             }
             let data = request.json()["data"].take();
             if let Some(clicks) = data["clicks"].as_array() {
-                heard.clicks.extend(clicks.iter().map(|click| text(&click["id"])));
-                continue;
+                self.clicks.extend(clicks.iter().map(|click| text(&click["id"])));
+            } else if let Err(error) = self.add_link(data) {
+                self.flaw.get_or_insert(error.to_string());
             }
-            let version =
-                text(&data["etag"]).trim_matches('"').rsplit('-').next().unwrap_or_default().parse()?;
-            let twin = heard.links.insert((text(&data["id"]), version), data);
-            ensure!(twin.is_none(), "one version of a link came in two events: {twin:?}");
         }
-        Ok(heard)
+        self
+    }
+
+    fn add_link(&mut self, link: Value) -> Result<()> {
+        let version = text(&link["etag"]).trim_matches('"').rsplit('-').next().unwrap_or_default().parse()?;
+        let twin = self.links.insert((text(&link["id"]), version), link);
+        ensure!(twin.is_none(), "one version of a link came in two events: {twin:?}");
+        Ok(())
     }
 }
 
@@ -138,6 +159,9 @@ fn nothing_missing(heard: &Heard, ledger: &Ledger) -> Result<()> {
 
 /// Each version that it heard of is in the link's history, with that destination.
 async fn nothing_made_up(heard: &Heard, api: &Api) -> Result<()> {
+    if let Some(flaw) = &heard.flaw {
+        bail!("{flaw}");
+    }
     for ((id, version), told) in &heard.links {
         let path = format!("/links/{}", text(&told["code"]));
         let read = async |rest: &str| {
