@@ -12,7 +12,7 @@ use firn_proto::ids::BatchRequest;
 use firn_proto::ids::id_service_client::IdServiceClient;
 use firn_runtime::Tasks;
 use firn_runtime::telemetry::{Telemetry, TelemetrySettings};
-use firn_testbed::{Process, release_program, unique};
+use firn_testbed::{Process, cargo, release_program, unique, workspace_root};
 use futures_util::future::try_join_all;
 use tokio::runtime::{Builder, Runtime};
 
@@ -43,9 +43,12 @@ struct Tally {
 
 impl Ids {
     pub fn run(self) -> Result<()> {
-        // Some of the minting happens in this very process.
+        // Some of the minting happens in this very process, so it has to be optimised too.
         if cfg!(debug_assertions) {
-            let status = release_program("xtask")?.args(std::env::args_os().skip(1)).status()?;
+            let mut optimised = cargo();
+            optimised.args("run --quiet --profile=dist --package xtask --".split(' '));
+            let status =
+                optimised.args(std::env::args_os().skip(1)).current_dir(workspace_root()).status()?;
             ensure!(status.success(), "the benchmark failed");
             return Ok(());
         }
