@@ -21,7 +21,7 @@ const MAX_CREDIT: f64 = 0.05;
 const WARM_UP: Duration = Duration::from_secs(20);
 const CLICKS_A_BATCH: f64 = 5000.0;
 /// More than a replica takes in with a whole core.
-const QUEUED_A_CORE_SECOND: f64 = 280_000.0;
+const QUEUED_A_CORE_SECOND: f64 = 500_000.0;
 /// An idle shard is never flushed, so the replica that takes over must find clicks for this long.
 const HAND_OVER: Duration = Duration::from_secs(20);
 const MANY_SHARDS: u8 = 16;
